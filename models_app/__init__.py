@@ -1,0 +1,1 @@
+"""The product. docs/architecture.md describes its layers."""

@@ -1,0 +1,1 @@
+"""The algorithms: numpy in, frozen dataclasses out."""

@@ -1,0 +1,74 @@
+"""The one shape in which every dataset, model and operation answers."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import orjson
+import polars as pl
+
+Figure: TypeAlias = dict[str, Any]
+"""A plotly figure, {"data": [...], "layout": {...}}, which may hold numpy arrays."""
+
+
+class Public(str):
+    """A finding or note that says nothing about the rows that a model was fitted on."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One table of a report."""
+
+    frame: pl.DataFrame
+    title: str
+    caption: str = ""
+    public: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One figure of a report. The caption says how to read it, and whether it shows only a sample."""
+
+    figure: Figure
+    title: str
+    caption: str = ""
+    public: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    """Every part is kept from the visitors of a shared link unless it is declared public.
+
+    finding: the result in one plain sentence.
+    key_figures: the keys of `summary` that a page shows prominently, with their labels.
+    page: what the kind's own templates and scripts need beyond the other parts. Visitors get it too.
+    """
+
+    finding: str = ""
+    summary: dict[str, Any] = field(default_factory=dict)
+    public_summary: frozenset[str] = frozenset()
+    key_figures: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, Sheet] = field(default_factory=dict)
+    figures: dict[str, Chart] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    page: dict[str, Any] = field(default_factory=dict)
+
+    def for_visitors(self) -> "Report":
+        return replace(
+            self,
+            finding=self.finding if isinstance(self.finding, Public) else "",
+            summary={key: value for key, value in self.summary.items() if key in self.public_summary},
+            tables={name: sheet for name, sheet in self.tables.items() if sheet.public},
+            figures={name: chart for name, chart in self.figures.items() if chart.public},
+            notes=[note for note in self.notes if isinstance(note, Public)],
+        )
+
+
+def to_json(value: Any) -> bytes:
+    """JSON, in which numpy values are plain ones, and NaN and the infinities are null."""
+    return orjson.dumps(value, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+
+def _listed(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return sorted(value) if isinstance(value, set | frozenset) else str(value)
