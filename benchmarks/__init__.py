@@ -1,0 +1,1 @@
+"""Measurements against peers, side by side in one run. See docs/performance.md."""

@@ -1,0 +1,30 @@
+"""Every kind of model and every study that the site serves, in the order in which it offers them."""
+
+from typing import Any
+
+from models_app.kinds.contract import Kind, Study
+
+_KINDS: list[Kind[Any]] = [
+    # chains
+
+    # hmms
+
+    # graphs
+
+    # clusterings
+
+    # classifiers
+
+    # taggers
+
+    # segmentations
+]
+
+_STUDIES: list[Study] = [
+    # backtest
+
+    # comparisons
+]
+
+KINDS = {kind.slug: kind for kind in _KINDS}
+STUDIES = {study.name: study for study in _STUDIES}
