@@ -1,0 +1,1 @@
+"""Markov chains: counting, and what follows from the counts."""
