@@ -1,0 +1,1 @@
+"""Classifiers of rows and of texts, and their cross-validation."""

@@ -1,0 +1,97 @@
+"""Cross-validation, and the measures of held-out predictions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from models_app.compute.arrays import Floats, Ints
+from models_app.compute.parallel import parallel_map
+from models_app.compute.progress import report_progress
+
+FOLDS = 5
+
+LEAST_PROBABILITY = 1e-6
+"""The log-loss takes a smaller probability as this one, since a single zero would make it infinite."""
+
+_ROC_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Roc:
+    """One class against the rest."""
+
+    label: int
+    false_rates: Floats
+    true_rates: Floats
+    area: float
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """confusion: (classes, classes), actual by predicted."""
+
+    accuracy: float
+    log_loss: float
+    confusion: Ints
+    curves: tuple[Roc, ...]
+
+
+def stratified_folds(labels: Ints, seed: int) -> Ints:
+    """The fold of each row. Every class is dealt round the folds, however few rows it has."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    folds = np.empty(len(labels), np.int64)
+    folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % FOLDS
+    return folds
+
+
+def held_out(predict: Callable[[Ints, Ints], Floats], folds: Ints) -> Floats:
+    """(rows, classes): each row's probabilities from `predict(train, test)`, whose `train` leaves out its fold."""
+
+    def run(fold: int) -> Floats:
+        report_progress(fold / FOLDS, f"Testing on part {fold + 1} of {FOLDS}")
+        return predict(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+
+    by_fold = np.concatenate(parallel_map(run, np.unique(folds).tolist()))
+    probabilities = np.empty_like(by_fold)
+    probabilities[np.argsort(folds, kind="stable")] = by_fold
+    return probabilities
+
+
+def majority_baseline(labels: Ints, classes: int, folds: Ints) -> Floats:
+    """Held-out probabilities from the sizes of the classes alone."""
+    by_fold = np.bincount(folds * classes + labels, minlength=FOLDS * classes).reshape(FOLDS, classes)
+    others = by_fold.sum(axis=0) - by_fold
+    return (others / others.sum(axis=1, keepdims=True))[folds]
+
+
+def losses(probabilities: Floats, labels: Ints) -> Floats:
+    return -np.log(np.maximum(probabilities[np.arange(len(labels)), labels], LEAST_PROBABILITY))
+
+
+def confusion(actual: Ints, predicted: Ints, classes: int) -> Ints:
+    return np.bincount(actual.astype(np.int64) * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def assess(probabilities: Floats, labels: Ints, curves: int = 0) -> Assessment:
+    """With a ROC curve for each of the `curves` largest classes."""
+    counts = confusion(labels, probabilities.argmax(axis=1), probabilities.shape[1])
+    largest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:curves]).tolist()
+    rocs = tuple(roc(probabilities[:, label], labels, label) for label in largest)
+    return Assessment(float(counts.trace() / len(labels)), float(losses(probabilities, labels).mean()), counts, rocs)
+
+
+def roc(scores: Floats, labels: Ints, label: int) -> Roc:
+    order = np.argsort(-scores)
+    last_of_each_score = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    hits = np.append(0, np.cumsum(labels[order] == label)[last_of_each_score])
+    misses = np.append(0, last_of_each_score + 1) - hits
+    false_rates, true_rates = misses / misses[-1], hits / hits[-1]
+    kept = np.unique(np.searchsorted(false_rates + true_rates, np.linspace(0, 2, _ROC_POINTS)))
+    return Roc(label, false_rates[kept], true_rates[kept], float(np.trapezoid(true_rates, false_rates)))
+
+
+def precision_recall(correct: Ints, predicted: Ints, actual: Ints) -> tuple[Floats, Floats, Floats]:
+    """Precision, recall and F1 from counts. Each is NaN where it has nothing to divide by."""
+    with np.errstate(invalid="ignore"):
+        return correct / predicted, correct / actual, 2 * correct / (predicted + actual)

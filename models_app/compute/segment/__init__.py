@@ -1,0 +1,1 @@
+"""Image segmentation: colour clusters, smoothed by a Potts field."""

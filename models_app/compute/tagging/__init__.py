@@ -1,0 +1,1 @@
+"""Taggers of sequences: a linear-chain CRF and a counted HMM."""
