@@ -53,8 +53,7 @@ class CountedHmm:
         """(steps, labels): log-likelihoods up to a constant for each step, with the start folded in."""
         words, unknown = tokens.columns[0], self.counts.shape[0] - 1
         rows = [
-            [index.get(clue, unknown) for clue in rung]
-            for index, rung in zip(self._index, _ladder(words), strict=True)
+            [index.get(clue, unknown) for clue in rung] for index, rung in zip(self._index, _ladder(words), strict=True)
         ]
         estimate = np.tile(self.prior, (len(words.values), 1))
         counted = self.counts[np.array(rows, np.int64).ravel()].toarray().reshape(_RUNGS, *estimate.shape)

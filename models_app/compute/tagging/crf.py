@@ -1,0 +1,169 @@
+"""A linear-chain conditional random field (Lafferty, McCallum and Pereira 2001).
+
+It has a weight for every pair of neighbouring labels, and for every attribute with each label that it was seen with.
+Training minimises the negative log-likelihood plus `regularisation` / 2 times the squared weights.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import OptimizeResult, minimize
+
+from models_app.compute.arrays import Floats, Ints, plain
+from models_app.compute.jit import kernel
+from models_app.compute.parallel import parallel_map
+from models_app.compute.progress import report_progress
+from models_app.compute.tagging.features import Views, find_attributes, known_attributes
+from models_app.compute.tagging.tokens import Tokens, count_transitions, cut_offsets
+from models_app.compute.trellis.layout import Layout
+from models_app.compute.trellis.smoothing import expect
+
+MAX_ITERATIONS = 500
+TOLERANCE = 1e-5
+_USUAL_ITERATIONS = 80
+
+
+@dataclass(frozen=True)
+class Crf:
+    """values: for each template, the values of its attributes. weights: (attributes, labels)."""
+
+    values: tuple[tuple[str, ...], ...]
+    weights: sparse.csr_array
+    log_transitions: Floats
+    objective: float
+    iterations: int
+    converged: bool
+
+    @cached_property
+    def _index(self) -> list[dict[str, int]]:
+        numbers = iter(range(self.weights.shape[0]))
+        return [dict(zip(values, numbers, strict=False)) for values in self.values]
+
+    def scores(self, tokens: Tokens) -> Floats:
+        """(steps, labels): the summed weights of each step's attributes."""
+        views = known_attributes(tokens, self._index)
+        by_view = np.empty((len(views.pointers) - 1, self.weights.shape[1]))
+        weights = plain(self.weights.data, np.float64)
+        _score_views(views.pointers, views.attributes, *_pattern(self.weights), weights, by_view)
+        return _score_steps(by_view, plain(views.of_steps.T, np.int32)).T
+
+
+class Objective:
+    """The loss and its gradient, for a vector of the attributes' weights followed by the transitions'."""
+
+    def __init__(self, views: Views, offsets: Ints, labels: Ints, count: int, regularisation: float) -> None:
+        """labels: (steps,), negative where a step has none, which then only informs its neighbours."""
+        labelled = labels >= 0
+        of_steps, labels, offsets = views.of_steps[labelled], labels[labelled], cut_offsets(offsets, labelled)
+        self.views, self.count, self.regularisation = views, count, regularisation
+        self.layout = Layout(plain(of_steps.T, np.int32), offsets, count)
+        self.by_view = np.empty((len(views.pointers) - 1, count))
+
+        cells = of_steps.ravel(), np.repeat(labels, of_steps.shape[1])
+        view_counts = sparse.csr_array((np.ones(of_steps.size), cells), self.by_view.shape)
+        members = sparse.csr_array((np.ones(len(views.attributes)), views.attributes, views.pointers))
+        self.seen = sparse.csr_array(members.T @ view_counts)
+        self.pattern = _pattern(self.seen)
+        self.observed = np.concatenate([self.seen.data, count_transitions(labels, offsets, count).ravel()])
+
+    def split(self, weights: Floats) -> tuple[Floats, Floats]:
+        return weights[: self.seen.nnz], weights[self.seen.nnz :].reshape(self.count, self.count)
+
+    def __call__(self, weights: Floats) -> tuple[float, Floats]:
+        own, transitions = self.split(weights)
+        members = self.views.pointers, self.views.attributes
+        _score_views(*members, *self.pattern, own, self.by_view)
+        found = expect(
+            np.zeros(self.count),
+            transitions,
+            self.layout,
+            lambda of_steps: _score_steps(self.by_view, of_steps),
+            lambda *batch: batch,
+        )
+        self.by_view[:] = 0.0
+        for of_steps, probabilities in found.tallies:
+            _expect_views(of_steps, probabilities, self.by_view)
+        expected = np.concatenate([np.zeros(len(own)), found.transitions.ravel()])
+        _expect_weights(*members, *self.pattern, self.by_view, expected)
+        penalty = self.regularisation * weights
+        loss = found.log_likelihoods.sum() + weights @ (penalty / 2 - self.observed)
+        return float(loss), expected - self.observed + penalty
+
+
+def fit_crf(tokens: Tokens, labels: Ints, count: int, regularisation: float) -> Crf:
+    index, views = find_attributes(tokens)
+    objective = Objective(views, tokens.offsets, labels, count, regularisation)
+    # The loss curves far more steeply along a common feature than a rare one; in these units all are more alike.
+    units = 1 / np.sqrt(regularisation + 0.3 * np.sqrt(objective.observed))
+    iterations = 0
+
+    def in_units(position: Floats) -> tuple[float, Floats]:
+        loss, gradient = objective(position * units)
+        return loss, gradient * units
+
+    def advance(intermediate_result: OptimizeResult) -> None:
+        nonlocal iterations
+        iterations += 1
+        report_progress(1 - np.exp(-2 * iterations / _USUAL_ITERATIONS), f"Learning the weights, round {iterations}")
+
+    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 6}
+    best = minimize(in_units, np.zeros(len(units)), jac=True, method="L-BFGS-B", callback=advance, options=limits)
+    own, transitions = objective.split(best.x * units)
+    weights = sparse.csr_array((own, objective.seen.indices, objective.seen.indptr), objective.seen.shape)
+    return Crf(tuple(map(tuple, index)), weights, transitions, float(best.fun), iterations, iterations < MAX_ITERATIONS)
+
+
+def _pattern(weights: sparse.csr_array) -> tuple[Ints, Ints]:
+    # Unsigned indices spare the kernels a test for negative ones.
+    return weights.indptr.astype(np.uint32), weights.indices.astype(np.uint32)
+
+
+@kernel
+def _score_views(pointers: Ints, attributes: Ints, starts: Ints, labels: Ints, weights: Floats, scores: Floats) -> None:
+    for view in range(len(scores)):
+        row = scores[view]
+        row[:] = 0.0
+        for attribute in attributes[pointers[view] : pointers[view + 1]]:
+            for entry in range(starts[attribute], starts[attribute + 1]):
+                row[labels[entry]] += weights[entry]
+
+
+@kernel
+def _expect_weights(
+    pointers: Ints, attributes: Ints, starts: Ints, labels: Ints, by_view: Floats, expected: Floats
+) -> None:
+    for view in range(len(by_view)):
+        row = by_view[view]
+        for attribute in attributes[pointers[view] : pointers[view + 1]]:
+            for entry in range(starts[attribute], starts[attribute + 1]):
+                expected[entry] += row[labels[entry]]
+
+
+@kernel
+def _score_steps(by_view: Floats, of_steps: Ints) -> Floats:
+    """of_steps: (windows, steps). Gives (labels, steps)."""
+    count, steps = by_view.shape[1], of_steps.shape[1]
+    scores, total = np.empty((count, steps)), np.zeros(count)
+    for step in range(steps):
+        for window in range(len(of_steps)):
+            view = np.uint32(of_steps[window, step])
+            for label in range(count):
+                total[label] += by_view[view, label]
+        for label in range(count):
+            scores[label, step], total[label] = total[label], 0.0
+    return scores
+
+
+@kernel
+def _expect_views(of_steps: Ints, probabilities: Floats, by_view: Floats) -> None:
+    count, steps = probabilities.shape
+    column = np.empty(count)
+    for step in range(steps):
+        for label in range(count):
+            column[label] = probabilities[label, step]
+        for window in range(len(of_steps)):
+            view = np.uint32(of_steps[window, step])
+            for label in range(count):
+                by_view[view, label] += column[label]
