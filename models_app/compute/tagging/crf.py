@@ -13,7 +13,6 @@ from scipy.optimize import OptimizeResult, minimize
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import kernel
-from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress
 from models_app.compute.tagging.features import Views, find_attributes, known_attributes
 from models_app.compute.tagging.tokens import Tokens, count_transitions, cut_offsets
