@@ -1,0 +1,1 @@
+"""Clustering: medoids, k-means and fuzzy c-means, and how well each fits."""

@@ -1,0 +1,152 @@
+"""Exact nearest neighbours under any metric, and their vote."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from models_app.compute.arrays import Bools, Floats, Ints, plain
+from models_app.compute.distances import POWERS, Points, from_chords, pairwise
+from models_app.compute.jit import kernel
+from models_app.compute.parallel import parallel_map, spans
+
+# A tree prunes little in more columns than this.
+_TREE_WIDTH = 10
+_TILE = 512
+_REACH_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """(queries, neighbours) arrays, nearest first."""
+
+    indices: Ints
+    distances: Floats
+
+
+@dataclass(frozen=True)
+class Vote:
+    """labels: each query's winner. shares: (queries, classes). tie: whether distance had to decide."""
+
+    labels: Ints
+    shares: Floats
+    tie: Bools
+
+
+@dataclass(frozen=True)
+class Index:
+    """Finds neighbours among `points`. Keep it, since it builds its tree only once."""
+
+    points: Points
+
+    def nearest(self, queries: Points, count: int) -> Neighbours:
+        count = min(count, len(self.points))
+        found = Neighbours(np.zeros((len(queries), count), np.int64), np.full((len(queries), count), np.inf))
+        if self.points.metric in POWERS and self.points.values.shape[1] <= _TREE_WIDTH:
+            self._search_tree(queries, found)
+        else:
+            self._search_all(queries, found)
+        return found
+
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return cKDTree(self.points.values, balanced_tree=False, compact_nodes=False)
+
+    def _search_tree(self, queries: Points, found: Neighbours) -> None:
+        tree, ranks = self._tree, range(1, found.indices.shape[1] + 1)
+
+        def search(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            found.distances[part], found.indices[part] = tree.query(
+                queries.values[part], ranks, p=POWERS[queries.metric]
+            )
+
+        parallel_map(search, spans(len(queries), 2048))
+        from_chords(queries.metric, found.distances)
+
+    @cached_property
+    def _tiles(self) -> list[tuple[int, Points]]:
+        return [(start, self.points[start:stop]) for start, stop in spans(len(self.points), _TILE)]
+
+    def _search_all(self, queries: Points, found: Neighbours) -> None:
+        tiles = self._tiles
+
+        def search(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            asking = queries[part]
+            for start, tile in tiles:
+                _keep_nearest(pairwise(asking, tile), start, found.indices[part], found.distances[part])
+
+        parallel_map(search, spans(len(queries), 256))
+
+
+def vote(neighbours: Neighbours, labels: Ints, classes: int, weighted: bool = False) -> Vote:
+    """`labels` holds the class, from 0, of each indexed point.
+
+    A weighted vote counts each neighbour by 1 / distance, so that exact matches alone decide where there are any.
+    A tie goes to the class whose voters are nearer on average, and then to that of the nearest voter.
+    """
+    queries = len(neighbours.indices)
+    result = Vote(np.empty(queries, np.int64), np.zeros((queries, classes)), np.empty(queries, np.bool_))
+    voters = plain(labels[neighbours.indices], np.int64)
+    _count_votes(voters, plain(neighbours.distances, np.float64), weighted, result.labels, result.shares, result.tie)
+    return result
+
+
+def usual_reach(points: Points) -> float:
+    """How far a new point may be from its nearest neighbour before it counts as an outlier.
+
+    That is 2.5 times the gap within which 95% of a sample of the points have a different point.
+    """
+    count = min(len(points), _REACH_SAMPLE, int(np.sqrt(0.2 / points.pair_seconds)) + 10)
+    sample = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    distances = pairwise(sample, sample)
+    gaps = distances.min(axis=1, where=distances > 0, initial=np.inf)
+    gaps = gaps[np.isfinite(gaps)]
+    return 2.5 * float(np.quantile(gaps, 0.95, method="lower")) if len(gaps) else 0.0
+
+
+@kernel
+def _keep_nearest(block: Floats, offset: int, indices: Ints, distances: Floats) -> None:
+    """Merge a block into sorted lists. Among equal distances the earlier point stays."""
+    last = indices.shape[1] - 1
+    for i in range(len(block)):
+        bound = distances[i, last]
+        any_nearer = False
+        for j in range(block.shape[1]):
+            any_nearer |= block[i, j] < bound
+        if not any_nearer:
+            continue
+        for j in range(block.shape[1]):
+            if block[i, j] < bound:
+                place = last
+                while place and distances[i, place - 1] > block[i, j]:
+                    distances[i, place], indices[i, place] = distances[i, place - 1], indices[i, place - 1]
+                    place -= 1
+                distances[i, place], indices[i, place] = block[i, j], offset + j
+                bound = distances[i, last]
+
+
+@kernel
+def _count_votes(voters: Ints, distances: Floats, weighted: bool, winners: Ints, shares: Floats, tie: Bools) -> None:
+    remoteness = np.empty(shares.shape[1])
+    for i in range(len(voters)):
+        for label in voters[i]:
+            remoteness[label] = 0.0
+        total = most = 0.0
+        for j, label in enumerate(voters[i]):
+            weight = distances[i, 0] / distances[i, j] if weighted and distances[i, j] > 0 else 1.0
+            shares[i, label] += weight
+            remoteness[label] += weight * distances[i, j]
+            total += weight
+            most = max(most, shares[i, label])
+        winner, tie[i] = -1, False
+        for label in voters[i]:
+            if label != winner and shares[i, label] >= most * (1 - 1e-12):
+                tie[i] |= winner >= 0
+                if winner < 0 or remoteness[label] < remoteness[winner] * (1 - 1e-12):
+                    winner = label
+        winners[i] = winner
+        for label in range(shares.shape[1]):
+            shares[i, label] /= total
