@@ -1,0 +1,1 @@
+"""A Table and the roles of its columns to Sequences."""

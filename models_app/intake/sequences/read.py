@@ -1,0 +1,279 @@
+"""Reads a table's sequences, in any of its three layouts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models_app.compute.arrays import Floats, Ints
+from models_app.compute.errors import InputError, quoted
+from models_app.intake.column import name_key
+from models_app.intake.read import table_from_frame
+from models_app.intake.sequences.grid import unit_in
+from models_app.intake.sequences.model import Coded, Reading, Sequences, offsets_of, ranges
+from models_app.intake.sequences.roles import Roles
+from models_app.intake.sequences.symbols import ARROWS, characters, encode, pieces, relabel
+from models_app.intake.sequences.timing import as_numbers, on_clock, read_times, with_gaps, without_repeats
+from models_app.intake.table import Table
+from models_app.wording import counted
+
+_MONTH_NAME = re.compile(r"(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|^\d{4}\W\d\d$")
+_HEAVIEST = 1e15
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a kind needs of the data.
+
+    numeric: the observations are numbers rather than symbols.
+    known, known_labels: a model's names, which keep their codes. Any code beyond them is unknown to that model.
+    carry: further columns, each with the option that named it.
+    fitted: how a model's own data was read, where this is new data for it.
+    """
+
+    numeric: bool = False
+    known: Sequence[str] = ()
+    known_labels: Sequence[str] = ()
+    carry: Sequence[tuple[str, str]] = ()
+    fitted: Reading | None = None
+
+
+def read_table(table: Table, roles: Roles, wanted: Wanted) -> Sequences:
+    group = roles.group if roles.row_per_step else None
+    for_steps = {} if roles.row_per_step else step_recode(roles)
+    by_column = {name: rule for name, rule in roles.recode.items() if name not in for_steps}
+    table = table.select(roles.where, by_column, group=group, new_data=wanted.fitted is not None)
+    layout = _observation_a_row if roles.row_per_step else _sequence_a_row if roles.first_step else _sequence_a_cell
+    sequences, sources = layout(table, roles, wanted)
+    if not sequences.steps:
+        raise InputError("No observations are left to read: every row is empty or was dropped.", "value")
+    if for_steps and isinstance(sequences.observed, Coded):
+        sequences = replace(sequences, observed=recoded(sequences.observed, for_steps, wanted))
+    sequences = _with_columns(sequences, table, sources, wanted)
+    if roles.time:
+        sequences = on_clock(sequences, wanted.fitted)
+    elif roles.row_per_step and not roles.group and table.rows < table.rows_read:
+        skipped = np.diff(sequences.rows, prepend=sequences.rows[0]) > 1  # type: ignore[arg-type, index]
+        sequences = with_gaps(sequences, skipped) if skipped.any() else sequences
+
+    used = [*roles.step_columns(table), *filter(None, (roles.time, roles.weight, roles.label))]
+    read = f"{counted(table.rows_read, 'row')} read and {sequences.rows_used:,} used, "
+    read += f"in {counted(len(sequences), 'sequence')}."
+    sequences = replace(sequences, rows_read=table.rows_read, notes=(read, *table.notes_on(*used), *sequences.notes))
+    return finish(sequences, _look_complete(sequences, table), wanted)
+
+
+def step_recode(roles: Roles) -> dict[str, Any]:
+    """The rule for the observations. That of a panel's first column holds for all its steps."""
+    column = name_key(roles.first_step or "".join(roles.value))
+    return {name: rule for name, rule in roles.recode.items() if name_key(name) == column}
+
+
+def recoded(coded: Coded, recode: dict[str, Any], wanted: Wanted) -> Coded:
+    """Recode the symbols themselves, where no column holds them one to a cell."""
+    (column,), known = recode, len(wanted.known)
+    if known == len(coded.names):
+        return coded
+    fresh = table_from_frame(pl.DataFrame({column: coded.names[known:]}))
+    names = fresh.select(None, recode, new_data=wanted.fitted is not None).labels(column, "recode", keep=coded.names)
+    return relabel(coded, pl.Series(column, wanted.known, pl.String).append(names.cast(pl.String)), wanted.known)
+
+
+def finish(sequences: Sequences, look_complete: bool, wanted: Wanted) -> Sequences:
+    roles, observed = sequences.reading.roles, sequences.observed
+    if np.all(observed.codes < 0 if isinstance(observed, Coded) else np.isnan(observed)):
+        raise InputError("Every observation is missing.", "value")
+    by_default = wanted.fitted.ends if wanted.fitted else look_complete
+    ends = {"stop": True, "open": False}.get(roles.ends, by_default)
+    sequences = replace(sequences, reading=replace(sequences.reading, ends=ends))
+    return without_repeats(sequences) if roles.collapse else sequences
+
+
+def _look_complete(sequences: Sequences, table: Table) -> bool:
+    """Paths, and the cases of a log with irregular times, have ended. Panels and single series go on."""
+    roles = sequences.reading.roles
+    if len(sequences) == 1 and not roles.weight:
+        return False
+    if roles.split:
+        is_separator = roles.split not in ("characters", "words", " ")
+        return roles.split.strip() in ARROWS or (is_separator and table.layout == "table")
+    return bool(roles.time) and sequences.reading.grid is None and len(sequences) > 1
+
+
+def _observation_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
+    keys = pl.select(source=pl.int_range(table.rows, dtype=pl.UInt32))
+    notes = []
+    if roles.group:
+        keys = keys.with_columns(group=_filled_down(table.ids(roles.group, "group")))
+    if roles.time:
+        keys = keys.with_columns(time=read_times(table, roles.time))
+    for role in keys.columns[1:]:
+        if lacking := keys[role].null_count():
+            notes.append(f"{counted(lacking, 'row')} dropped for having no {quoted(getattr(roles, role))}.")
+            keys = keys.drop_nulls(role)
+
+    lengths, ids = np.array([len(keys)]), pl.Series(["1"])
+    if roles.group:
+        cases = keys.with_row_index("at").group_by("group", maintain_order=True).agg("at")
+        ids, lengths = cases["group"].cast(pl.String), cases["at"].list.len().to_numpy()
+        keys = keys.drop("group")[cases["at"].explode().drop_nulls()]
+    if roles.time:
+        keys = _sorted_in_time(keys, lengths)
+    sources = keys["source"].to_numpy()
+
+    observed: Coded | Floats
+    if wanted.numeric:
+        observed = np.column_stack([table.numbers(name, "value").to_numpy()[sources] for name in roles.value])
+    elif len(roles.value) > 1:
+        raise InputError("Symbols come from one column. Several can be read only as numbers.", "value")
+    else:
+        labels = table.labels(roles.value[0], "value", keep=wanted.known)
+        observed = _encode_rows(labels, sources, wanted.known)
+    sequences = Sequences(
+        observed,
+        offsets_of(lengths),
+        ids,
+        named=bool(roles.group),
+        times=keys["time"] if roles.time else None,
+        labels=_encode_rows(_labels(table, roles, wanted), sources, wanted.known_labels) if roles.label else None,
+        reading=Reading(roles),
+        rows_used=len(sources),
+        notes=tuple(notes),
+    )
+    return sequences, sources
+
+
+def _labels(table: Table, roles: Roles, wanted: Wanted) -> pl.Series:
+    return table.labels(roles.label or "", "label", keep=wanted.known_labels)
+
+
+def _encode_rows(labels: pl.Series, sources: Ints, known: Sequence[str]) -> Coded:
+    if len(sources) < len(labels):
+        return encode(labels.gather(sources), known)
+    coded = encode(labels, known)
+    return Coded(coded.codes[sources], coded.names)
+
+
+def _filled_down(ids: pl.Series) -> pl.Series:
+    """An id written only on the first row of its case, as a spreadsheet's merged cells leave it, holds for the rest."""
+    once_each = ids.has_nulls() and ids[0] is not None and ids.drop_nulls().is_unique().all()
+    return ids.fill_null(strategy="forward") if once_each else ids
+
+
+def _sorted_in_time(keys: pl.DataFrame, lengths: Ints) -> pl.DataFrame:
+    backwards = np.diff(as_numbers(keys["time"])) < 0
+    backwards[offsets_of(lengths)[1:-1] - 1] = False
+    if not backwards.any():
+        return keys
+    return keys.with_columns(case=np.repeat(np.arange(len(lengths)), lengths)).sort("case", "time", maintain_order=True)
+
+
+def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
+    names = roles.step_columns(table)
+    grid: np.ndarray
+    if wanted.numeric:
+        grid = np.array([table.numbers(name, "first_step").to_numpy() for name in names])
+        given = ~np.isnan(grid)
+    else:
+        cells = pl.concat([table.labels(name, "first_step", keep=wanted.known).cast(pl.String) for name in names])
+        coded = encode(table.tidy(cells, keep=wanted.known), wanted.known)
+        grid = coded.codes.reshape(len(names), table.rows)
+        given = grid >= 0
+    lengths = np.where(given.any(axis=0), len(names) - given[::-1].argmax(axis=0), 0)
+    flat = grid.T[np.arange(len(names)) < lengths[:, None]]
+    sequences, sources = _by_rows(flat[:, None] if wanted.numeric else Coded(flat, coded.names), lengths, table, roles)
+    if table.has_header:
+        times = pl.Series(names, dtype=pl.Enum(names)).gather(ranges(np.zeros_like(lengths), lengths))
+        sequences = replace(sequences, times=times, reading=Reading(roles, step=_panel_step(names)))
+    return sequences, sources
+
+
+def _panel_step(names: list[str]) -> str:
+    if all(_MONTH_NAME.search(name) for name in names) and len({name[:3] + name[-2:] for name in names[:5]}) > 2:
+        months = [re.sub(r"^\d{4}\W|\W*\d+$", "", name) for name in names[:12]]
+        return "month" if len(set(months)) == len(months) else "step"
+    years = [int(name) for name in names if re.fullmatch(r"(19|20)\d\d", name)]
+    return "year" if len(years) == len(names) and years[-1] - years[0] == len(years) - 1 else unit_in(names[0])
+
+
+def _sequence_a_cell(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
+    coded, lengths = _split(table, roles.value[0], "value", roles, wanted.known)
+    observed = as_values(coded, offsets_of(lengths), table.row_numbers, "Row") if wanted.numeric else coded
+    sequences, sources = _by_rows(observed, lengths, table, roles)
+    if roles.label:
+        labels, counts = _split(table, roles.label, "label", roles, wanted.known_labels)
+        for index in np.flatnonzero(counts != lengths)[:1].tolist():
+            found = f"{counted(lengths[index], 'step')} and {counted(counts[index], 'label')}"
+            raise InputError(f"Row {table.row_numbers[index]:,} has {found}.", "label")
+        sequences = replace(sequences, labels=labels)
+    step = {"characters": "character", "words": "word"}.get(roles.split or "", "step")
+    is_text = table.layout == "text" or table.column(roles.value[0]).is_prose
+    return replace(sequences, reading=Reading(roles, step=step if is_text else "step")), sources
+
+
+def _split(table: Table, name: str, field: str, roles: Roles, known: Sequence[str]) -> tuple[Coded, Ints]:
+    cells, column = table.text(name, field).cast(pl.String), table.column(name)
+    prose = (table.layout == "text" or column.is_prose) and roles.split in ("words", "characters")
+    if roles.split == "characters":
+        return characters(cells, known)
+    parts, lengths = pieces(cells, roles.split or "", prose and not roles.label)
+    return encode(parts if prose else table.tidy(parts, keep=known), known), lengths
+
+
+def as_values(coded: Coded, offsets: Ints, places: pl.Series, place: str) -> Floats:
+    """Symbols read as numbers, (steps, 1). `places` names each sequence in a refusal."""
+    names = pl.Series(coded.names, dtype=pl.String)
+    numbers = names.str.replace(r"^([-+]?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False).to_numpy()
+    values = np.append(numbers, np.nan)[coded.codes]
+    for step in np.flatnonzero(~np.isfinite(values) & (coded.codes >= 0))[:1]:
+        where = places[int(np.searchsorted(offsets, step, side="right")) - 1]
+        raise InputError(f"{place} {where} holds {quoted(coded.names[coded.codes[step]])}, not a number.", "value")
+    return values[:, None]
+
+
+def _by_rows(observed: Coded | Floats, lengths: Ints, table: Table, roles: Roles) -> tuple[Sequences, Ints]:
+    """Sequences that each came from one row."""
+    used = np.flatnonzero(lengths)
+    ids = table.row_numbers.cast(pl.String)
+    if roles.group:
+        ids = table.ids(roles.group, "group").cast(pl.String).fill_null("row " + ids)
+    empty = len(lengths) - len(used)
+    notes = (f"{counted(empty, 'row')} dropped for having no steps.",) if empty else ()
+    sequences = Sequences(
+        observed,
+        offsets_of(lengths[used]),
+        ids.gather(used),
+        named=bool(roles.group),
+        reading=Reading(roles),
+        rows_used=len(used),
+        notes=notes,
+    )
+    return sequences, np.repeat(used.astype(np.uint32), lengths[used])
+
+
+def _with_columns(sequences: Sequences, table: Table, sources: Ints, wanted: Wanted) -> Sequences:
+    """Add what each step takes from its row."""
+    carried = {table.column(name, field).name: table.text(name).cast(pl.String) for name, field in wanted.carry}
+    sequences = replace(
+        sequences,
+        rows=table.row_numbers.cast(pl.Int32).to_numpy()[sources],
+        carried=pl.DataFrame(carried)[sources] if carried else None,
+    )
+    if name := sequences.reading.roles.weight:
+        return replace(sequences, weights=amounts(sequences, table.numbers(name, "weight").gather(sources), "weight"))
+    return sequences
+
+
+def amounts(sequences: Sequences, numbers: pl.Series, field: str) -> Floats:
+    """(steps,) weights or counts, of which one given once in a sequence holds for all of it."""
+    if numbers.has_nulls():
+        numbers = numbers.fill_null(sequences.first_given(numbers).gather(sequences.owners()))
+    values = numbers.to_numpy(writable=True)
+    for step in np.flatnonzero(~((values >= 0) & (values <= _HEAVIEST)))[:1]:
+        row = "A row" if sequences.rows is None else f"Row {sequences.rows[step]:,}"
+        found = "empty" if np.isnan(values[step]) else f"{values[step]:g}"
+        raise InputError(f"{row} of {quoted(numbers.name)} is {found}. It must be from 0 to {_HEAVIEST:g}.", field)
+    return values
