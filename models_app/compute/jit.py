@@ -31,6 +31,11 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, fastmath=_REORDERING)
 
 
+def bare_kernel(function: Function) -> Function:
+    """A vector kernel that allocates nothing, so that it can slice and pass arrays without counting references."""
+    return _compile(function, fastmath=_REORDERING, _nrt=False)
+
+
 def inline_kernel(function: Function) -> Function:
     """Compile into each kernel that calls it, under that kernel's arithmetic."""
     return _compile(function, inline="always")

@@ -82,11 +82,15 @@ class NoisyFactor:
         rank = np.argsort(self.order)
         return (np.maximum.outer(rank, rank)[..., None] == rank).astype(np.float64)
 
+    def link(self, cause: Floats) -> Floats:
+        """(the strongest proposal so far, the parent's state, the strongest with this parent's too)."""
+        return np.einsum("pb,abc->apc", cause, self.strongest())
+
     def table(self) -> Floats:
         """The full table, which grows exponentially with the parents."""
-        values, strongest = self.leak, self.strongest()
+        values = self.leak
         for cause in self.causes:
-            values = np.tensordot(values, np.einsum("pb,abc->apc", cause, strongest), 1)
+            values = np.tensordot(values, self.link(cause), 1)
         return values
 
 
