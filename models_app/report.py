@@ -1,5 +1,6 @@
 """The one shape in which every dataset, model and operation answers."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -33,6 +34,10 @@ class Chart:
     caption: str = ""
     public: bool = False
 
+    @property
+    def height(self) -> int:
+        return int(self.figure["layout"].get("height") or 340)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -61,6 +66,29 @@ class Report:
             figures={name: chart for name, chart in self.figures.items() if chart.public},
             notes=[note for note in self.notes if isinstance(note, Public)],
         )
+
+    def finite(self) -> "Report":
+        """With null, and a note, wherever a number is infinite or undefined."""
+        blanked = {key: None for key, value in self.summary.items() if _is_not_finite(value)}
+        notes = [_null_note(key, key in self.public_summary) for key in blanked]
+        tables = dict(self.tables)
+        for name, sheet in self.tables.items():
+            columns = sheet.frame.get_columns()
+            for position, column in enumerate(columns):
+                if column.dtype.is_float() and not (is_finite := column.is_finite()).all():
+                    columns[position] = column.set(~is_finite.fill_null(True), None)
+                    tables[name] = replace(sheet, frame=pl.DataFrame(columns))
+                    notes.append(_null_note(f"{column.name} in “{sheet.title}”", sheet.public))
+        return replace(self, summary=self.summary | blanked, tables=tables, notes=self.notes + notes)
+
+
+def _is_not_finite(value: Any) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
+
+
+def _null_note(what: str, public: bool) -> str:
+    note = f"Where {what.replace('_', ' ')} is blank (null), it is infinite or undefined."
+    return Public(note) if public else note
 
 
 def to_json(value: Any) -> bytes:

@@ -48,6 +48,9 @@ class Cost:
     def __add__(self, other: Cost) -> Cost:
         return Cost(self.seconds + other.seconds, self.bytes + other.bytes)
 
+    def within(self, most: Cost) -> bool:
+        return self.seconds <= most.seconds and self.bytes <= most.bytes
+
 
 @dataclass(frozen=True)
 class Question(Generic[Model]):
@@ -138,7 +141,10 @@ class Kind(Generic[Model]):
     exports: tuple[Export[Model], ...] = ()
     examples: tuple[Example, ...] = ()
     suggest: Callable[[Table], Suggestion | None] = lambda table: None
-    editable: Callable[[Model], dict[str, Any]] | None = None
+    editable: Callable[[Model], dict[str, Any] | None] | None = None
+
+    def operation(self, name: str) -> Question[Model] | Change[Model] | None:
+        return next((each for each in self.operations if each.name == name), None)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,12 @@ from models_app.compute.errors import listed
 class Options(serializers.Serializer[Any]):
     """Refuses what it does not know. `dataset` and `file`, where declared, are resolved before a kind sees them."""
 
+    @classmethod
+    def parse(cls, data: Any) -> dict[str, Any]:
+        options = cls(data=data)
+        options.is_valid(raise_exception=True)
+        return dict(options.validated_data)
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, MultiValueDict):
             data = self.from_form(data)
@@ -34,14 +40,14 @@ class Options(serializers.Serializer[Any]):
     def from_form(self, form: MultiValueDict[str, Any]) -> dict[str, Any]:
         """A form as the JSON that means the same.
 
-        A blank is left out. A list comes as repeated inputs, a mapping as inputs named `option[key]`, and either
+        Blanks and inputs whose names start with "_" are left out. A list comes as repeated inputs, a mapping as inputs named `option[key]`, and either
         may come as JSON text instead.
         """
         data: dict[str, Any] = {}
         for key, sent in form.lists():
-            values = [value for value in sent if value != ""]
+            values = [value for value in sent if value != "" or getattr(self.fields.get(key), "allow_blank", False)]
             name, bracket, entry = key.partition("[")
-            if not values or key == "csrfmiddlewaretoken":
+            if not values or key == "csrfmiddlewaretoken" or key.startswith("_"):
                 continue
             if bracket and isinstance(data.setdefault(name, {}), dict):
                 data[name][entry.removesuffix("]")] = values[-1]

@@ -1,0 +1,1 @@
+"""The DRF door: parse, call a service, render."""

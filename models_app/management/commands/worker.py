@@ -1,0 +1,16 @@
+import threading
+from contextlib import suppress
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from models_app.services import supervisor
+
+
+class Command(BaseCommand):
+    help = "Runs a worker for each queue, for a site that is served with --no-worker or needs more."
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        supervisor.start_workers()
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()

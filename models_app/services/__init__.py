@@ -1,0 +1,1 @@
+"""What happens when someone asks for it, through any door. Nothing else writes."""

@@ -1,0 +1,133 @@
+"""Uploading files, and reading them into a table."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from django.core.files import File
+from django.http import Http404
+from django.utils import timezone
+
+from models_app.compute.errors import InputError
+from models_app.intake.describe import describe_table
+from models_app.intake.limits import UPLOAD_BYTES
+from models_app.intake.read import SourceFile, read_files, table_from_frame
+from models_app.intake.stored import write_table
+from models_app.intake.table import Table
+from models_app.kinds.contract import Cost
+from models_app.kinds.row_options import ReadingOptions
+from models_app.models import Caller, Dataset, Job
+from models_app.models.base import NAME_LENGTH
+from models_app.report import to_json
+from models_app.services import files, jobs
+from models_app.services.answers import Answer
+from models_app.services.arguments import Placement, new_job, split, workspace_for
+from models_app.services.dispatch import submit
+from models_app.services.reports import store_report
+from models_app.services.tasks import Task
+
+_BYTES_A_SECOND = 100e6
+_MEMORY_PER_BYTE = 6
+_PACKING = 10
+_PACKED = (b"\x1f\x8b", b"PK", b"PAR1")
+
+
+class ReadTask(Task):
+    @property
+    def item(self) -> Dataset:
+        assert self.job.dataset
+        return self.job.dataset
+
+    def estimate(self) -> Cost:
+        with files.local_path(self.item.originals[0]["key"]).open("rb") as first:
+            is_packed = first.read(4).startswith(_PACKED)
+        size = min(self.item.size * (_PACKING if is_packed else 1), UPLOAD_BYTES.most)
+        return Cost(size / _BYTES_A_SECOND * (_PACKING if is_packed else 1), size * _MEMORY_PER_BYTE)
+
+    def check_access(self) -> None:
+        workspace_for(self.job.caller, self.job.workspace_id)
+
+    def compute(self) -> None:
+        overrides = self.job.arguments
+        sources = [SourceFile(each["name"], files.local_path(each["key"])) for each in self.item.originals]
+        self.content = _stored(read_files(sources, ReadingOptions.parse(overrides)))
+        checksum = hashlib.sha256(to_json(overrides) if overrides else b"")
+        for source in sources:
+            with source.path.open("rb") as original:
+                hashlib.file_digest(original, lambda: checksum)
+        self.content |= {"overrides": overrides, "checksum": checksum.hexdigest(), "updated": timezone.now()}
+
+    def record(self) -> None:
+        if self.item._state.adding:
+            self.item.save()
+        Dataset.objects.filter(pk=self.item.pk).update(job=None, **self.content)
+
+
+def _stored(table: Table) -> dict[str, Any]:
+    with files.scratch_path() as path:
+        description = write_table(table, path)
+        table_key = files.store_path("tables", path)
+    report_key = store_report(describe_table(table))
+    return {"rows": table.rows, "table_description": description, "table_key": table_key, "report_key": report_key}
+
+
+def upload(caller: Caller, uploads: Sequence[File], data: Any, keep_unread: bool = False) -> Task:
+    """With `keep_unread`, files that cannot be read still become a dataset, on whose page overrides can be tried."""
+    placement, overrides = split(data, Placement, ReadingOptions)
+    overrides.pop("file", None)
+    workspace = workspace_for(caller, placement.get("workspace"))
+    ReadingOptions.parse(overrides)
+    if not uploads:
+        raise InputError("No file was sent. Send it as the multipart field 'file'.", "file")
+    size = sum(each.size for each in uploads)
+    UPLOAD_BYTES.check(size, "The upload")
+    others = f" and {len(uploads) - 1} more" if len(uploads) > 1 else ""
+    dataset = Dataset(
+        workspace=workspace,
+        created_by=caller.user,
+        name=placement.get("name") or f"{PurePath(uploads[0].name or 'Data').name}{others}"[:NAME_LENGTH],
+        originals=[files.store_upload(each) for each in uploads],
+        size=size,
+    )
+    task = _reading(caller, dataset, overrides)
+    try:
+        return submit(task)
+    except InputError as error:
+        if not keep_unread or not size:
+            raise
+        kept = Dataset(**{key: getattr(dataset, key) for key in ("workspace", "created_by", "name", "originals", "size")})
+        task = _reading(caller, kept, overrides)
+        task.job.status, task.job.error, task.job.finished = Job.Status.FAILED, error.message, timezone.now()
+        jobs.save_with(task.job, kept)
+        return task
+
+
+def read_again(caller: Caller, dataset: Dataset, data: Any) -> Task:
+    """With these overrides in place of the last. Until it succeeds, the table stays as it was."""
+    _, overrides = split(data, Placement, ReadingOptions)
+    ReadingOptions.parse(overrides)
+    if not dataset.originals:
+        raise InputError("This dataset was saved from a result, so it has no file to read again.")
+    jobs.cancel(dataset.jobs.filter(action=Job.Action.READ))
+    return submit(_reading(caller, dataset, overrides))
+
+
+def _reading(caller: Caller, dataset: Dataset, overrides: dict[str, Any]) -> ReadTask:
+    job = new_job(caller, Job.Action.READ, workspace_id=dataset.workspace_id, dataset=dataset, arguments=overrides)
+    return ReadTask(job)
+
+
+def save_table(caller: Caller, answer: Answer, table_name: str, data: Any) -> Dataset:
+    if answer.served is None:
+        raise Http404("There is no result yet.")
+    frame = answer.served.frame(table_name)
+    source = (answer.subject.model or answer.subject.dataset) if isinstance(answer.subject, Job) else answer.subject
+    default_name = f"{answer.served.report.tables[table_name].title} ({source})"
+    placement = Placement.parse(data)
+    workspace = workspace_for(caller, placement.get("workspace"))
+    content = _stored(table_from_frame(frame))
+    with files.local_path(content["table_key"]).open("rb") as table:
+        checksum = hashlib.file_digest(table, "sha256").hexdigest()
+    name = placement.get("name") or default_name[:NAME_LENGTH]
+    return Dataset.objects.create(workspace=workspace, created_by=caller.user, name=name, checksum=checksum, **content)

@@ -1,0 +1,78 @@
+"""What datasets and models have in common: their details, and the bin."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet, Value
+from django.utils import timezone
+from rest_framework import serializers
+
+from models_app.kinds.options import Label, LabelsField
+from models_app.models import Caller, Dataset, Role, SavedModel
+from models_app.models.base import NAME_LENGTH
+from models_app.services import jobs, versions
+from models_app.services.arguments import BaseVersion
+from models_app.services.errors import Conflict
+
+
+class Details(BaseVersion):
+    name = serializers.CharField(required=False, max_length=NAME_LENGTH, label="Name")
+    description = serializers.CharField(
+        required=False, allow_blank=True, max_length=10_000, label="Description", style={"widget": "prose"}
+    )
+    tags = LabelsField(child=Label(max_length=50), max_length=50, label="Tags")
+    base_revision = serializers.IntegerField(
+        required=False, help_text="The `revision` that you last saw. The answer is 409 if there is a later one."
+    )
+
+
+@transaction.atomic
+def edit(item: Dataset | SavedModel, data: Any) -> None:
+    details = Details.parse(data)
+    item.refresh_from_db(from_queryset=type(item).objects.select_for_update())
+    base_version = details.pop("base_version", None)
+    if isinstance(item, SavedModel):
+        versions.latest_number(item, base_version)
+    if details.pop("base_revision", item.revision) != item.revision:
+        raise Conflict("Someone else has just changed these details. Reload to see theirs, then make your change.")
+    for name, value in details.items():
+        setattr(item, name, list(dict.fromkeys(value)) if name == "tags" else value)
+    item.revision += 1
+    item.updated = timezone.now()
+    item.save()
+
+
+def models_using(caller: Caller, dataset: Dataset) -> QuerySet[SavedModel]:
+    return SavedModel.objects.kept().visible_to(caller).filter(pk__in=dataset.versions.values("model"))
+
+
+@transaction.atomic
+def move_to_bin(item: Dataset | SavedModel) -> None:
+    """A model holds all that it needs, so none stops working when its dataset goes."""
+    type(item).objects.filter(pk=item.pk).update(deleted=timezone.now())
+    jobs.cancel(item.jobs.all())
+
+
+def take_from_bin(item: Dataset | SavedModel) -> None:
+    item.deleted = None
+    item.save(update_fields=["deleted"])
+
+
+@transaction.atomic
+def delete_for_good(item: Dataset | SavedModel) -> None:
+    """Its files go at the next sweep, unless a copy shares them."""
+    item.delete()
+
+
+def find_in_bin(caller: Caller, pk: object) -> Dataset | SavedModel:
+    is_dataset = Dataset.objects.filter(pk=pk).exists()
+    item: Dataset | SavedModel = (Dataset if is_dataset else SavedModel).objects.binned().fetch(caller, pk, Role.EDITOR)
+    return item
+
+
+def bin_of(caller: Caller, **filters: Any) -> QuerySet[Any]:
+    """Datasets and models together, the latest deleted first."""
+    shown = ("id", "name", "deleted", "workspace", "kind")
+    datasets = Dataset.objects.binned().visible_to(caller).filter(**filters).annotate(kind=Value("datasets"))
+    models = SavedModel.objects.binned().visible_to(caller).filter(**filters)
+    return models.values(*shown).union(datasets.values(*shown)).order_by("-deleted")

@@ -1,0 +1,51 @@
+"""Removes expired results, and the files that no row refers to."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from models_app.models import Dataset, Invitation, Job, SavedModel, Version
+from models_app.services import files
+from models_app.services.limits import JOB_SECONDS, RESULT_DAYS
+
+logger = logging.getLogger(__name__)
+
+
+def keys_in_use() -> Iterator[str]:
+    for originals, *keys in Dataset.objects.values_list("originals", "table_key", "report_key").iterator():
+        yield from filter(None, [*keys, *(original["key"] for original in originals)])
+    versions = Version.objects.values_list("upload", "model_key", "report_key")
+    for upload, *keys in [*versions, *Job.objects.values_list("upload", "report_key")]:
+        yield from filter(None, [*keys, upload.get("key")])
+
+
+def sweep() -> None:
+    now = timezone.now()
+    expired = Job.objects.filter(finished__lt=now - timedelta(days=RESULT_DAYS.most))
+    for item in (Dataset, SavedModel):
+        expired = expired.exclude(pk__in=item.objects.exclude(job=None).values("job"))
+    expired.defer("arguments").delete()
+    Invitation.objects.filter(expires__lt=now).delete()
+    SessionStore.clear_expired()
+
+    # A file is stored before its row, so a young one may yet be claimed by a job that is still running.
+    old = now - timedelta(seconds=2 * JOB_SECONDS.most)
+    in_use, removed = set(keys_in_use()), 0
+    for folder in files.FOLDERS:
+        with suppress(FileNotFoundError):
+            for key in {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]} - in_use:
+                if default_storage.get_modified_time(key) < old:
+                    default_storage.delete(key)
+                    removed += 1
+    for path in settings.SCRATCH.iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < old.timestamp():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    logger.info("Swept %d unused files", removed)

@@ -1,0 +1,65 @@
+"""The form that fits a new model or a new version."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+
+from models_app.kinds.contract import Kind
+from models_app.models import Dataset, Role, SavedModel
+from models_app.services import fitting
+from models_app.services.answers import Answer
+from models_app.services.tasks import table_of
+from models_app.studies.registry import KINDS
+from models_app.views.context import caller_of, writable_workspace
+from models_app.views.forms import Form, datasets_offered
+from models_app.views.reports import json_answer, sent_data
+
+
+def _kind(slug: str) -> Kind[Any]:
+    if slug not in KINDS:
+        raise Http404("There is no such kind of model.")
+    return KINDS[slug]
+
+
+@require_safe
+def new(request: HttpRequest, slug: str) -> HttpResponse:
+    return _form_page(request, _kind(slug), None, {})
+
+
+@require_safe
+def edit(request: HttpRequest, pk: Any) -> HttpResponse:
+    model = SavedModel.objects.kept().fetch(caller_of(request), pk, Role.EDITOR)
+    options, upload = fitting.last_fit(model)
+    return _form_page(request, model.spec, model, options, upload_name=upload.get("name"))
+
+
+def _form_page(
+    request: HttpRequest, kind: Kind[Any], model: SavedModel | None, options: dict[str, Any], **extra: Any
+) -> HttpResponse:
+    ready, chosen = Dataset.objects.kept().exclude(table_key=""), request.GET.get("dataset")
+    if chosen:
+        dataset = ready.fetch(caller_of(request), chosen)
+    else:
+        dataset = ready.visible_to(caller_of(request)).filter(pk=options.get("dataset")).first()
+    table = table_of(dataset) if dataset else None
+    suggestion = kind.suggest(table) if table and not model else None
+    values = fitting.without_data(options) if chosen else dict(options)
+    values |= suggestion.options if suggestion else {}
+    values |= kind.options().from_form(request.GET) | {"dataset": str(dataset.pk) if dataset else None}
+    context = {
+        "kind": kind,
+        "model": model,
+        "dataset": dataset,
+        "workspace": writable_workspace(request, dataset and dataset.workspace_id),
+        "form": Form(kind.options, values, table=table, datasets=datasets_offered(request)),
+        **extra,
+    }
+    return render(request, [f"kinds/{kind.slug}/form.html", "models/form.html"], context)
+
+
+@require_POST
+def preview(request: HttpRequest, slug: str) -> HttpResponse:
+    served = fitting.preview(caller_of(request), _kind(slug), sent_data(request))
+    return json_answer(request, Answer(None, served))
