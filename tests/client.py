@@ -30,7 +30,9 @@ class Answer:
 
     def lookup(self, name, *keys, value="probability"):
         """One column of a table, keyed by one or several others."""
-        return {row[keys[0]] if len(keys) == 1 else tuple(row[key] for key in keys): row[value] for row in self.rows(name)}
+        return {
+            row[keys[0]] if len(keys) == 1 else tuple(row[key] for key in keys): row[value] for row in self.rows(name)
+        }
 
     def figures(self):
         """Every figure, checked by plotly."""

@@ -26,7 +26,9 @@ class Server:
     def __init__(self, home, command=MANAGE, **environment):
         self.home, self.command, self.port = Path(home), command, free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", self.home / "server.log"
-        inherited = {key: value for key, value in os.environ.items() if key not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")}
+        inherited = {
+            key: value for key, value in os.environ.items() if key not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+        }
         self.environment = {**inherited, "MARKOVSITE_HOME": str(home), **environment}
         self.process = None
 
@@ -57,7 +59,15 @@ class Server:
 
     def account(self, name, password="a long test password"):
         """A session that sends the new account's token."""
-        self.manage("createsuperuser", "--noinput", "--username", name, "--email", f"{name}@example.com", DJANGO_SUPERUSER_PASSWORD=password)
+        self.manage(
+            "createsuperuser",
+            "--noinput",
+            "--username",
+            name,
+            "--email",
+            f"{name}@example.com",
+            DJANGO_SUPERUSER_PASSWORD=password,
+        )
         return Session(self.url, self.manage("create_token", name), name, password)
 
 

@@ -102,7 +102,9 @@ class OwnReportRoutes(ReportRoutes):
     def list(self, request: Request) -> Response:
         return self.paged(self.rows().visible_to(self.caller).select_related("created_by"))
 
-    @extend_schema(summary="Save a table as a dataset", parameters=[VERSION], request=Placement, responses={201: ANSWERS[200]})
+    @extend_schema(
+        summary="Save a table as a dataset", parameters=[VERSION], request=Placement, responses={201: ANSWERS[200]}
+    )
     @action(["post"], detail=True, url_path="tables/<slug:table>/dataset")
     def save_table(self, request: Request, pk: Any, table: str) -> Response:
         dataset = datasets.save_table(self.caller, self.answer(), table, request.data)

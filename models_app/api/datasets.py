@@ -54,9 +54,13 @@ class _DatasetRoutes(ItemRoutes):
     @extend_schema(summary="Read the files again, with other overrides", request=ReadingOptions, responses=ANSWERS)
     @action(["post"], detail=True)
     def reread(self, request: Request, pk: Any) -> Response:
-        return respond(request, answers.of_task(datasets.read_again(self.caller, self.fetch(Role.EDITOR), request.data)))
+        return respond(
+            request, answers.of_task(datasets.read_again(self.caller, self.fetch(Role.EDITOR), request.data))
+        )
 
-    @extend_schema(summary="A file as it was uploaded, counting from 1", responses={(200, "application/octet-stream"): FILE})
+    @extend_schema(
+        summary="A file as it was uploaded, counting from 1", responses={(200, "application/octet-stream"): FILE}
+    )
     @action(detail=True, url_path="files/<int:number>")
     def original(self, request: Request, pk: Any, number: int) -> HttpResponseBase:
         originals = self.fetch().originals

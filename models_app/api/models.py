@@ -45,7 +45,9 @@ class AllModelRoutes(Routes):
         return self.paged(SavedModel.objects.with_current().visible_to(self.caller).select_related("created_by"))
 
     @extend_schema(
-        summary="Import a model file", request={MultiPartParser.media_type: transfer.ImportOptions}, responses=NEW_ANSWERS
+        summary="Import a model file",
+        request={MultiPartParser.media_type: transfer.ImportOptions},
+        responses=NEW_ANSWERS,
     )
     @action(["post"], detail=False, url_path="import")
     def import_file(self, request: Request) -> Response:
@@ -76,11 +78,13 @@ class KindRoutes(ItemRoutes):
         return respond(request, answers.of_task(task))
 
     @extend_schema(summary="The history, newest first", responses=VersionSerializer(many=True), filters=False)
-    @action(detail=True)
-    def versions(self, request: Request, pk: Any) -> Response:
+    @action(detail=True, url_path="versions")
+    def history(self, request: Request, pk: Any) -> Response:
         return self.paged(self.fetch().versions.select_related("created_by").order_by("-number"), VersionSerializer)
 
-    @extend_schema(summary="Make an earlier version the latest", request=versions.RestoreOptions, responses=AnswerSerializer)
+    @extend_schema(
+        summary="Make an earlier version the latest", request=versions.RestoreOptions, responses=AnswerSerializer
+    )
     @action(["post"], detail=True)
     def restore(self, request: Request, pk: Any) -> Response:
         model = self.fetch(Role.EDITOR)
@@ -90,20 +94,30 @@ class KindRoutes(ItemRoutes):
     @action(detail=True)
     def aliases(self, request: Request, pk: Any) -> Response:
         model = self.fetch()
-        return self.shown(AliasesSerializer, {"aliases": versions.aliases(model), "history": versions.alias_history(model)})
+        return self.shown(
+            AliasesSerializer, {"aliases": versions.aliases(model), "history": versions.alias_history(model)}
+        )
 
-    @extend_schema(summary="Point an alias at a version, or at null to remove it", request=versions.AliasOptions, responses=AliasesSerializer)
+    @extend_schema(
+        summary="Point an alias at a version, or at null to remove it",
+        request=versions.AliasOptions,
+        responses=AliasesSerializer,
+    )
     @aliases.mapping.post
     def move_alias(self, request: Request, pk: Any) -> Response:
         versions.move_alias(self.caller, self.fetch(Role.EDITOR), request.data)
         return self.aliases(request, pk)
 
-    @extend_schema(summary="Compare with another version or model", request=comparing.CompareOptions, responses=AnswerSerializer)
+    @extend_schema(
+        summary="Compare with another version or model", request=comparing.CompareOptions, responses=AnswerSerializer
+    )
     @action(["post"], detail=True)
     def compare(self, request: Request, pk: Any) -> Response:
         return respond(request, comparing.compare(self.caller, self.fetch(), request.data).answer)
 
-    @extend_schema(summary="Copy it, with its history, to a workspace", request=Placement, responses={201: AnswerSerializer})
+    @extend_schema(
+        summary="Copy it, with its history, to a workspace", request=Placement, responses={201: AnswerSerializer}
+    )
     @action(["post"], detail=True)
     def copy(self, request: Request, pk: Any) -> Response:
         return respond(request, answers.of_model(transfer.copy(self.caller, self.fetch(), request.data)), created=True)
@@ -155,7 +169,9 @@ def _operation_route(kind: Kind[Any], operation: Question[Any] | Change[Any]) ->
     run.__name__ = f"run_{operation.name.replace('-', '_')}"
     outer = ChangeOfVersion if isinstance(operation, Change) else WhichVersion
     body = combined(f"{kind.slug}-{operation.name}".title().replace("-", ""), operation.options, outer)
-    described = extend_schema(summary=operation.title, description=operation.description, request=body, responses=ANSWERS)
+    described = extend_schema(
+        summary=operation.title, description=operation.description, request=body, responses=ANSWERS
+    )
     return described(action(["post"], detail=True, url_path=operation.name, url_name=operation.name)(run))
 
 
@@ -164,8 +180,17 @@ def routes_for(kind: Kind[Any]) -> Any:
     operations = {route.__name__: route for route in map(partial(_operation_route, kind), kind.operations)}
     routes = type(f"{name}Routes", (KindRoutes,), {"kind": kind, "__doc__": kind.description, **operations})
     return extend_schema_view(
-        create=extend_schema(summary="Fit", request=combined(f"{name}Fit", kind.options, Placement), responses=NEW_ANSWERS),
-        refit=extend_schema(summary="Refit", parameters=[OpenApiParameter("replace", bool, description="Return every option that is left out to its default.")], request=combined(f"{name}Refit", kind.options, BaseVersion, optional=True), responses=ANSWERS),
+        create=extend_schema(
+            summary="Fit", request=combined(f"{name}Fit", kind.options, Placement), responses=NEW_ANSWERS
+        ),
+        refit=extend_schema(
+            summary="Refit",
+            parameters=[
+                OpenApiParameter("replace", bool, description="Return every option that is left out to its default.")
+            ],
+            request=combined(f"{name}Refit", kind.options, BaseVersion, optional=True),
+            responses=ANSWERS,
+        ),
         retrieve=extend_schema(parameters=[VERSION]),
         export=extend_schema(
             summary="Download",

@@ -28,7 +28,9 @@ class Schema(AutoSchema):
         operation = super().get_operation(*arguments, **settings)
         if operation:
             content = {"application/json": {"schema": {"type": "object"}}}
-            operation["responses"] |= {code: {"description": text, "content": content} for code, text in _REFUSALS.items()}
+            operation["responses"] |= {
+                code: {"description": text, "content": content} for code, text in _REFUSALS.items()
+            }
         return operation
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:

@@ -200,11 +200,22 @@ def _report_body(answer: Answer, served: Served | None, site: str) -> dict[str, 
 
     report = served.report
     tables = {
-        name: {"title": sheet.title, "count": served.counts[name], "rows": sheet.frame.to_dicts(), "url": url("tables", name)}
+        name: {
+            "title": sheet.title,
+            "count": served.counts[name],
+            "rows": sheet.frame.to_dicts(),
+            "url": url("tables", name),
+        }
         for name, sheet in report.tables.items()
     }
     figures = {name: url("figures", name) or chart.figure for name, chart in report.figures.items()}
-    return {"finding": report.finding, "summary": report.summary, "tables": tables, "figures": figures, "notes": report.notes}
+    return {
+        "finding": report.finding,
+        "summary": report.summary,
+        "tables": tables,
+        "figures": figures,
+        "notes": report.notes,
+    }
 
 
 def respond(request: Request, answer: Answer, created: bool = False) -> Response:

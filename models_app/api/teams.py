@@ -10,7 +10,13 @@ from rest_framework.response import Response
 
 from models_app.api.authentication import caller_of
 from models_app.api.base import Routes
-from models_app.api.shapes import InvitationSerializer, MemberSerializer, MeSerializer, TokenSerializer, WorkspaceSerializer
+from models_app.api.shapes import (
+    InvitationSerializer,
+    MemberSerializer,
+    MeSerializer,
+    TokenSerializer,
+    WorkspaceSerializer,
+)
 from models_app.kinds.options import Options
 from models_app.models import Role, Token, Workspace
 from models_app.services import accounts, teams

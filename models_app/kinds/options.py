@@ -40,8 +40,8 @@ class Options(serializers.Serializer[Any]):
     def from_form(self, form: MultiValueDict[str, Any]) -> dict[str, Any]:
         """A form as the JSON that means the same.
 
-        Blanks and inputs whose names start with "_" are left out. A list comes as repeated inputs, a mapping as inputs named `option[key]`, and either
-        may come as JSON text instead.
+        Blanks and inputs whose names start with "_" are left out. A list comes as repeated inputs, a
+        mapping as inputs named `option[key]`, and either may come as JSON text instead.
         """
         data: dict[str, Any] = {}
         for key, sent in form.lists():

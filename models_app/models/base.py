@@ -49,7 +49,9 @@ class Items(Guarded):
         return self.exclude(deleted=None)
 
     def matching(self, search: str) -> "Items":
-        return self.filter(*(models.Q(search_text__contains=word) for word in search.replace("\0", "").casefold().split()[:20]))
+        return self.filter(
+            *(models.Q(search_text__contains=word) for word in search.replace("\0", "").casefold().split()[:20])
+        )
 
     def tagged(self, tag: str) -> "Items":
         return self.filter(search_text__contains=f"\n#{tag}#".casefold())

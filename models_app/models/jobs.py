@@ -8,7 +8,7 @@ from models_app.models.base import OrderedJsonField, Record
 
 class Jobs(Guarded):
     def visible_to(self, caller: Caller) -> Self:
-        """A result may hold rows from a dataset in another workspace, so it is its asker's alone, while they see both."""
+        """A result may draw on another workspace's dataset, so it is its asker's alone, while they see both."""
         reachable = self.model._meta.get_field("workspace").related_model.objects.visible_to(caller).values("pk")
         sees_dataset = models.Q(dataset=None) | models.Q(dataset__workspace__in=reachable)
         return super().visible_to(caller).filter(sees_dataset, created_by=caller.user, model__deleted=None)

@@ -51,7 +51,9 @@ def split(data: Any, outer: type[Options], inner: type[Options]) -> tuple[dict[s
 def workspace_for(caller: Caller, named: object = None) -> Workspace:
     """The workspace in which the caller may put something new."""
     try:
-        return Workspace.objects.fetch(caller, named or caller.only_workspace or teams.home_of(caller.user).pk, Role.EDITOR)
+        return Workspace.objects.fetch(
+            caller, named or caller.only_workspace or teams.home_of(caller.user).pk, Role.EDITOR
+        )
     except Http404 as missing:
         raise InputError(str(missing), "workspace") from None
 

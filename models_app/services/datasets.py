@@ -96,7 +96,9 @@ def upload(caller: Caller, uploads: Sequence[File], data: Any, keep_unread: bool
     except InputError as error:
         if not keep_unread or not size:
             raise
-        kept = Dataset(**{key: getattr(dataset, key) for key in ("workspace", "created_by", "name", "originals", "size")})
+        kept = Dataset(
+            **{key: getattr(dataset, key) for key in ("workspace", "created_by", "name", "originals", "size")}
+        )
         task = _reading(caller, kept, overrides)
         task.job.status, task.job.error, task.job.finished = Job.Status.FAILED, error.message, timezone.now()
         jobs.save_with(task.job, kept)

@@ -20,7 +20,9 @@ def csv_chunks(frame: pl.DataFrame) -> Iterator[bytes]:
 def _lines(rows: pl.DataFrame) -> bytes:
     # By position, since polars would read a column named "*" or "^a$" as a pattern.
     cells = pl.DataFrame({str(position): _inert(column) for position, column in enumerate(rows.get_columns())})
-    return cells.write_csv(include_header=False, line_terminator="\r\n", datetime_format="%Y-%m-%d %H:%M:%S%.f").encode()
+    return cells.write_csv(
+        include_header=False, line_terminator="\r\n", datetime_format="%Y-%m-%d %H:%M:%S%.f"
+    ).encode()
 
 
 def _inert(column: pl.Series) -> pl.Series:

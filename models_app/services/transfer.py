@@ -64,7 +64,9 @@ def copy(caller: Caller, model: SavedModel, data: Any) -> SavedModel:
         tags=model.tags,
     )
     for version in model.versions.order_by("number").iterator():
-        versions.add(twin, **versions.fields_of(version), **versions.fields_of(version, ("origin", "created", "created_by_id")))
+        versions.add(
+            twin, **versions.fields_of(version), **versions.fields_of(version, ("origin", "created", "created_by_id"))
+        )
     for name, number in versions.aliases(model).items():
         versions.move_alias(caller, twin, {"alias": name, "version": number})
     return twin
@@ -83,10 +85,20 @@ def export(model: SavedModel) -> IO[bytes]:
                         shutil.copyfileobj(source, target)
             if version.upload:
                 archive.write(files.local_path(version.upload["key"]), f"{folder}/upload")
-            kept = versions.fields_of(version, ("origin", "created", "options", "seed", "dataset_name", "dataset_checksum"))
-            entries.append({**kept, "author": version.created_by.username, "upload_name": version.upload.get("name", "")})
+            kept = versions.fields_of(
+                version, ("origin", "created", "options", "seed", "dataset_name", "dataset_checksum")
+            )
+            entries.append(
+                {**kept, "author": version.created_by.username, "upload_name": version.upload.get("name", "")}
+            )
         details = {"name": model.name, "description": model.description, "tags": model.tags}
-        manifest = {"format": FORMAT, "kind": model.kind, **details, "aliases": versions.aliases(model), "versions": entries}
+        manifest = {
+            "format": FORMAT,
+            "kind": model.kind,
+            **details,
+            "aliases": versions.aliases(model),
+            "versions": entries,
+        }
         archive.writestr(_MANIFEST, to_json(manifest))
     packed.seek(0)
     return packed
@@ -126,7 +138,9 @@ class ImportTask(Task):
 
     def _version(self, archive: ZipFile, number: int, written: Any) -> dict[str, Any]:
         entry, folder = _VersionEntry.parse(written), f"versions/{number}"
-        fitted = storage.decode(self.kind.model, archive.read(f"{folder}/{STRUCTURE}"), archive.read(f"{folder}/{BLOCK}"))
+        fitted = storage.decode(
+            self.kind.model, archive.read(f"{folder}/{STRUCTURE}"), archive.read(f"{folder}/{BLOCK}")
+        )
         self.kind.check(fitted)
         if name := entry.pop("upload_name"):
             with archive.open(f"{folder}/upload") as upload:

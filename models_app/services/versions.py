@@ -9,8 +9,8 @@ from rest_framework import serializers
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.kinds.contract import Kind
 from models_app.kinds.options import Label, Options
-from models_app.services.arguments import BaseVersion
 from models_app.models import AliasMove, Caller, SavedModel, Version
+from models_app.services.arguments import BaseVersion
 from models_app.services.errors import Conflict
 from models_app.services.model_files import FORMAT, store_model
 from models_app.services.reports import store_report

@@ -22,10 +22,14 @@ def differences(first: Report, second: Report) -> Report:
         if changes is None or changes.is_empty():
             continue
         is_probability = "probability" in sheet.frame.columns
-        tables[name] = Sheet(changes.head(_MOST_ROWS_SHOWN), f"{sheet.title}: what differs", "Largest difference first.")
+        tables[name] = Sheet(
+            changes.head(_MOST_ROWS_SHOWN), f"{sheet.title}: what differs", "Largest difference first."
+        )
         figures[name] = _drawn(changes, sheet.title, is_probability)
         if changes.height > _MOST_ROWS_SHOWN:
-            notes.append(f"{sheet.title}: these are the {_MOST_ROWS_SHOWN:,} largest of {changes.height:,} differences.")
+            notes.append(
+                f"{sheet.title}: these are the {_MOST_ROWS_SHOWN:,} largest of {changes.height:,} differences."
+            )
         *labels, before, after, _ = changes.row(0)
         written = percent if is_probability else number
         largest.append(f"in {sheet.title.lower()}, {_joined(labels)} goes from {written(before)} to {written(after)}")
@@ -43,7 +47,11 @@ def differences(first: Report, second: Report) -> Report:
 def _summaries(first: Report, second: Report) -> Sheet:
     labels = first.key_figures | second.key_figures
     rows = [
-        (labels.get(key, key.replace("_", " ").capitalize()), _shown(first.summary.get(key)), _shown(second.summary.get(key)))
+        (
+            labels.get(key, key.replace("_", " ").capitalize()),
+            _shown(first.summary.get(key)),
+            _shown(second.summary.get(key)),
+        )
         for key in first.summary | second.summary
     ]
     schema = dict.fromkeys(("figure", "first", "second"), pl.String)
@@ -67,11 +75,16 @@ def _changes(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame | None:
     if not keys or (numbers and not measure) or {"first", "second", "difference"} & set(keys):
         return None
     value = pl.col(measure).cast(pl.Float64) if measure else pl.lit(1.0)
-    sides = [frame.select(pl.col(keys).cast(pl.String), value.alias(side)) for side, frame in (("first", first), ("second", second))]
+    sides = [
+        frame.select(pl.col(keys).cast(pl.String), value.alias(side))
+        for side, frame in (("first", first), ("second", second))
+    ]
     if any(side.select(keys).is_duplicated().any() for side in sides):
         return None
     both = sides[0].join(sides[1], keys, "full", coalesce=True, nulls_equal=True, maintain_order="left_right")
-    both = both.with_columns(pl.col("first", "second").fill_null(0)).with_columns(difference=pl.col("second") - pl.col("first"))
+    both = both.with_columns(pl.col("first", "second").fill_null(0)).with_columns(
+        difference=pl.col("second") - pl.col("first")
+    )
     size = pl.col("difference").abs()
     return both.filter(size > 1e-12).sort(size, descending=True, maintain_order=True)
 

@@ -61,7 +61,7 @@ def with_code(text: str) -> SafeString:
     return mark_safe("".join(f"<code>{piece}</code>" if index % 2 else piece for index, piece in enumerate(pieces)))
 
 
-def _include(context: template.Context, name: str, **values: Any) -> SafeString:
+def _include(context: template.Context, name: str, /, **values: Any) -> SafeString:
     assert context.template
     with context.push(values):
         return context.template.engine.get_template(f"partials/{name}.html").render(context)
@@ -84,7 +84,9 @@ def chart(context: template.Context, name: str, wide: bool = False) -> SafeStrin
     context["shown"].add(("figures", name))
     url = None if context.get("offline") else answer.part_url("figures", name)
     figure = None if url else answer.served.figure_json(name)
-    return _include(context, "chart", chart=answer.served.report.figures[name], name=name, url=url, figure=figure, wide=wide)
+    return _include(
+        context, "chart", chart=answer.served.report.figures[name], name=name, url=url, figure=figure, wide=wide
+    )
 
 
 @register.simple_tag(takes_context=True)

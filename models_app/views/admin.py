@@ -11,12 +11,12 @@ from django.http import HttpRequest
 from models_app.models import Token
 from models_app.services import accounts
 
-site = admin.site
+site = admin.AdminSite()
 site.site_header = site.site_title = "Markovsite accounts"
 site.login = secure_admin_login(site.login)  # type: ignore[method-assign]
 
 
-@admin.register(User)
+@admin.register(User, site=site)
 class Accounts(UserAdmin):
     actions = ["reset_link"]
     list_display = ("username", "email", "is_active", "is_superuser", "last_login")
@@ -28,10 +28,12 @@ class Accounts(UserAdmin):
     @admin.action(description="Make a password-reset link", permissions=["change"])
     def reset_link(self, request: HttpRequest, users: Any) -> None:
         for user in users:
-            self.message_user(request, f"Send {user} this link: {request.build_absolute_uri(accounts.reset_path(user))}")
+            self.message_user(
+                request, f"Send {user} this link: {request.build_absolute_uri(accounts.reset_path(user))}"
+            )
 
 
-@admin.register(Token)
+@admin.register(Token, site=site)
 class Tokens(admin.ModelAdmin):
     list_display = fields = ("name", "created_by", "read_only", "created", "last_used")
 

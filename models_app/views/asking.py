@@ -54,16 +54,27 @@ def job_page(request: HttpRequest, pk: Any) -> HttpResponse:
     if "part" in request.GET and job.model:
         return answered(request, answer, job, job.model.api_path, job.model.get_absolute_url())
     source = job.model or job.dataset
-    doing = STUDIES.get(job.operation) if job.action == Job.Action.STUDY else job.model and job.model.spec.operation(job.operation)
+    doing = (
+        STUDIES.get(job.operation)
+        if job.action == Job.Action.STUDY
+        else job.model and job.model.spec.operation(job.operation)
+    )
     call = {"path": f"{source.api_path}{job.operation}/", "body": job.arguments} if doing and not job.upload else None
-    return render(request, "answers/page.html", {**report_context(answer), "source": source, "operation": doing, "call": call})
+    return render(
+        request, "answers/page.html", {**report_context(answer), "source": source, "operation": doing, "call": call}
+    )
 
 
 @require_safe
 def progress(request: HttpRequest, group: str, pk: Any) -> HttpResponse:
     answer = _answer_in(request, group, pk)
     job = answer.job
-    return JsonResponse({"pending": answer.is_pending, **({"progress": job.progress, "doing": job.doing, "status": job.status} if job else {})})
+    return JsonResponse(
+        {
+            "pending": answer.is_pending,
+            **({"progress": job.progress, "doing": job.doing, "status": job.status} if job else {}),
+        }
+    )
 
 
 @require_safe

@@ -30,7 +30,9 @@ def current_workspace(request: HttpRequest) -> Workspace:
 def writable_workspace(request: HttpRequest, preferred: object = None) -> Workspace:
     """Where something new goes: the preferred workspace or the current one, or failing the role there, one's own."""
     wanted = preferred or current_workspace(request).pk
-    return next((each for each in workspaces_of(request) if each.pk == wanted and each.role != Role.VIEWER), _home(request))
+    return next(
+        (each for each in workspaces_of(request) if each.pk == wanted and each.role != Role.VIEWER), _home(request)
+    )
 
 
 def _home(request: HttpRequest) -> Workspace:

@@ -52,9 +52,15 @@ def details_form(item: Any) -> Form:
 
 def _offers(dataset: Dataset, table: Table) -> dict[str, Any]:
     """The kinds and studies that suit the table, best first, and the other kinds."""
-    kinds = [(kind, f"/new/{kind.slug}/?dataset={dataset.pk}") for kind in KINDS.values() if "dataset" in kind.options().fields]
+    kinds = [
+        (kind, f"/new/{kind.slug}/?dataset={dataset.pk}")
+        for kind in KINDS.values()
+        if "dataset" in kind.options().fields
+    ]
     studies = [(study, f"{dataset.get_absolute_url()}studies/{study.name}/") for study in STUDIES.values()]
-    offers: list[dict[str, Any]] = [{"title": each.title, "url": url, "suggestion": each.suggest(table)} for each, url in [*kinds, *studies]]
+    offers: list[dict[str, Any]] = [
+        {"title": each.title, "url": url, "suggestion": each.suggest(table)} for each, url in [*kinds, *studies]
+    ]
     suited = sorted((offer for offer in offers if offer["suggestion"]), key=lambda offer: -offer["suggestion"].strength)
     return {"suited": suited, "unsuited": [offer for offer in offers[: len(kinds)] if not offer["suggestion"]]}
 

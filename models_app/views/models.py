@@ -57,7 +57,9 @@ def _context(request: HttpRequest, pk: Any, tab: str, needed: Role = Role.VIEWER
     }
 
 
-def render_overview(request: HttpRequest, context: dict[str, Any], operations: list[Any], datasets: Any = ()) -> HttpResponse:
+def render_overview(
+    request: HttpRequest, context: dict[str, Any], operations: list[Any], datasets: Any = ()
+) -> HttpResponse:
     """`?ask=NAME&arguments=JSON` opens that question, filled in."""
     answer: Answer = context["answer"]
     assert answer.served and answer.version
@@ -111,7 +113,9 @@ def history(request: HttpRequest, pk: Any) -> HttpResponse:
     model = context["model"]
     others = SavedModel.objects.kept().visible_to(caller_of(request)).exclude(pk=pk).exclude(current=None)
     context |= {
-        "found": Paginator(model.versions.select_related("created_by").order_by("-number"), 25).get_page(request.GET.get("page")),
+        "found": Paginator(model.versions.select_related("created_by").order_by("-number"), 25).get_page(
+            request.GET.get("page")
+        ),
         "aliases": versions.aliases(model),
         "alias_history": versions.alias_history(model),
         "form": Form(versions.AliasOptions, {"version": model.current and model.current.number}),

@@ -21,7 +21,10 @@ class Call:
     def curl(self) -> str:
         parts = [f"curl {shlex.quote(self.url)}", *([_AUTHORIZATION] if self.needs_token else [])]
         if self.body is not None:
-            parts += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(json.dumps(self.body, ensure_ascii=False))}"]
+            parts += [
+                "-H 'Content-Type: application/json'",
+                f"-d {shlex.quote(json.dumps(self.body, ensure_ascii=False))}",
+            ]
         return " \\\n  ".join(parts)
 
     @property

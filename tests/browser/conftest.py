@@ -48,13 +48,21 @@ def new_page(chromium, site):
             faults.append(message.text)
 
     def open_page(base_url=site.url, **options):
-        contexts.append(chromium.new_context(base_url=base_url, **{"viewport": {"width": 1360, "height": 900}, **options}))
+        contexts.append(
+            chromium.new_context(base_url=base_url, **{"viewport": {"width": 1360, "height": 900}, **options})
+        )
         page = contexts[-1].new_page()
         page.set_default_timeout(int(os.environ.get("BROWSER_PATIENCE_MS", PATIENCE_MS)))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", note_console)
-        page.on("response", lambda response: response.status >= 500 and faults.append(f"{response.status} at {response.url}"))
-        page.on("request", lambda request: request.url.startswith((base_url, "data:", "blob:", "file:")) or faults.append(request.url))
+        page.on(
+            "response",
+            lambda response: response.status >= 500 and faults.append(f"{response.status} at {response.url}"),
+        )
+        page.on(
+            "request",
+            lambda request: request.url.startswith((base_url, "data:", "blob:", "file:")) or faults.append(request.url),
+        )
         return page
 
     yield open_page

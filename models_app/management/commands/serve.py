@@ -52,7 +52,9 @@ class Command(BaseCommand):
             )
         except OSError as error:
             raise CommandError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
-        self.stdout.write(accounts.greeting(settings.SITE_URL or f"http://{host.replace('0.0.0.0', '127.0.0.1')}:{port}"))
+        self.stdout.write(
+            accounts.greeting(settings.SITE_URL or f"http://{host.replace('0.0.0.0', '127.0.0.1')}:{port}")
+        )
         self.stdout.flush()
         connection.close()
         server.run()
