@@ -92,12 +92,17 @@ def network(
     directed: bool,
     strengths: Floats | None = None,
     marked: int | None = None,
+    sideways: bool = False,
 ) -> Figure:
-    """A graph that has been laid out. `strengths`, from 0 to 1, widen the edges, and `marked` picks out a node."""
-    count, centres = len(labels), layout.centres
+    """A graph that has been laid out. `strengths`, from 0 to 1, widen the edges, and `marked` picks out a node.
+
+    `sideways` turns rows into columns, which leaves more room for long names.
+    """
+    axes = slice(None, None, -1 if sideways else 1)
+    count, centres = len(labels), layout.centres[:, axes]
     diameters = np.full(count, 16.0 if count <= _MOST_LABELLED_NODES else 7.0)
-    ends = centres[edges]
-    paths = [np.array([start, *bends, end]) for (start, end), bends in zip(ends, layout.bends, strict=True)]
+    ends = layout.centres[edges]
+    paths = [np.array([start, *bends, end])[:, axes] for (start, end), bends in zip(ends, layout.bends, strict=True)]
     bands = (
         np.full(len(edges), 2 if count <= _MOST_LABELLED_NODES else 0) if strengths is None else _bands(strengths**2)
     )
@@ -109,11 +114,12 @@ def network(
     shades = [colour(1) if node == marked else ACCENT for node in range(count)]
     nodes = _node_trace(centres, diameters, shades, safe_all(labels, 80))
     if count <= _MOST_LABELLED_NODES:
-        nodes |= {"mode": "markers+text", "text": safe_all(labels, 22), "textposition": "middle right"}
+        place = "top center" if sideways else "middle right"
+        nodes |= {"mode": "markers+text", "text": safe_all(labels, 22), "textposition": place}
     return figure(
         [*traces, nodes],
-        height=int(np.clip(np.ptp(centres[:, 1]) + 120, 240, 720)),
-        margin={"l": 16, "r": 96, "t": 8, "b": 8},
+        height=int(np.clip(np.ptp(centres[:, 1]) + 120, 240, 1100 if sideways else 640)),
+        margin={"l": 56, "r": 56, "t": 24, "b": 8} if sideways else {"l": 16, "r": 96, "t": 8, "b": 8},
         xaxis={"visible": False},
         yaxis={"visible": False, "autorange": "reversed"},
         showlegend=False,

@@ -129,6 +129,13 @@ class Assembly:
     def add_shaped(self, scope: tuple[int, ...], values: Floats) -> None:
         self.factors.append(TableFactor(scope, self.distributions(scope, values) if self.directed else values))
 
+    def causes_and_leak(self, scope: tuple[int, ...], values: Floats) -> tuple[tuple[Floats, ...], Floats]:
+        """Those of a noisy-MAX, from a row for each state of each parent and a last row for the leak."""
+        *sizes, width = (len(self.states[variable]) for variable in scope)
+        *causes, leak = np.split(self.shaped(scope, values, (sum(sizes) + 1, width)), np.cumsum(sizes, dtype=int))
+        scaled = (self.distributions((parent, scope[-1]), cause) for parent, cause in zip(scope, causes, strict=False))
+        return tuple(scaled), self.distributions(scope[-1:], leak[0])
+
     def row_name(self, parents: Sequence[int], row: int) -> str:
         states = np.unravel_index(row, [len(self.states[parent]) for parent in parents]) if parents else ()
         pairs = zip(parents, states, strict=True)

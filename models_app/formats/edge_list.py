@@ -12,7 +12,9 @@ from models_app.compute.graph.model import Graph
 from models_app.compute.graph.structure import distinct_edges
 from models_app.formats.assembly import Reading, checked_graph
 
-_PARENTS = {"parent", "from", "source", "src", "cause", "tail", "father", "mother", "parent1", "parent2", "sire", "dam"}
+_KIN = {"parent", "father", "mother", "parent1", "parent2", "sire", "dam"}
+_PARENTS = {*_KIN, "from", "source", "src", "cause", "tail"}
+_NOBODY = {"NA", "N/A", "#N/A", "NaN", "NULL", "null", "None", "none", "Unknown", "unknown", "?", "-"}
 _CHILDREN = ("child", "to", "target", "dst", "destination", "effect", "head", "person", "individual", "node", "")
 
 
@@ -28,6 +30,7 @@ class End:
 class EdgeColumns:
     parents: tuple[End, ...]
     child: End
+    is_family: bool = False
 
 
 def recognise(header: Sequence[str]) -> EdgeColumns | None:
@@ -46,7 +49,9 @@ def recognise(header: Sequence[str]) -> EdgeColumns | None:
     child = next((ends[role] for role in _CHILDREN if role in ends), None)
     if not parents or child is None:
         return None
-    return EdgeColumns(parents, End(child.ids, child.labels or found.get("", {}).get("name")))
+    return EdgeColumns(
+        parents, End(child.ids, child.labels or found.get("", {}).get("name")), not _KIN.isdisjoint(ends)
+    )
 
 
 def by_position(header: Sequence[str]) -> EdgeColumns:
@@ -64,13 +69,16 @@ def read_edge_list(frame: pl.DataFrame, columns: EdgeColumns, directed: bool) ->
     people = pl.concat(
         frame.select(id=end.ids, label=pl.col(end.labels) if end.labels else pl.lit(None, pl.String)) for end in ends
     ).with_columns(pl.all().str.strip_chars().str.normalize("NFC").replace("", None))
-    # A pedigree, which has a row for each person, writes 0 for a parent who is not known.
-    if len(columns.parents) > 1 and not (people["id"].tail(len(frame)) == "0").any():
-        people = people.with_columns(pl.col("id").replace("0", None))
+    if columns.is_family:
+        # A pedigree, with its column for each parent, also writes 0 for one who is not known.
+        marks = _NOBODY | ({"0"} if len(columns.parents) > 1 else set())
+        children = people["id"].tail(len(frame))
+        marks -= set(children.filter(children.is_in(marks)))
+        people = people.with_columns(pl.when(~pl.col("id").is_in(marks)).then("id"))
     named = people.drop_nulls("id").group_by("id", maintain_order=True).agg(pl.col("label").drop_nulls().first())
     codes = people["id"].cast(pl.Enum(named["id"])).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-    *parents, children = codes.reshape(len(ends), len(frame))
-    edges = np.column_stack([np.concatenate(parents), np.tile(children, len(parents))])
+    *parents, child = codes.reshape(len(ends), len(frame))
+    edges = np.column_stack([np.concatenate(parents), np.tile(child, len(parents))])
     edges = distinct_edges(edges[(edges[:, 0] >= 0) & (edges[:, 1] >= 0)], directed)
     labels = tuple(named["label"].fill_null("").to_list()) if named["label"].count() else ()
     return Reading(checked_graph(Graph(tuple(named["id"].to_list()), directed, edges)), labels=labels)

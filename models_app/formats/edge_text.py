@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     rf"|(?P<quoted>{STRING}|“[^“”]*+”)|(?P<name>(?:\w++|(?!{ARROW}|(?<=\s)#\s)[^;；\r\n,，\"])++)|(?P<stray>.))",
     re.DOTALL,
 )
-_NOT_AN_ARROW = re.compile(r"\s[->~]\s|=>|[<>-]\Z|\A[>-]")
+_NOT_AN_ARROW = re.compile(r"\s[-~]\s|>(?!=?\s?\d)|=>|[<-]\Z|\A-(?!\d)")
 _PLAIN_NAME = re.compile(r"\w+([ .-]\w+)*\Z")
 _HOW = "Write an edge as a -> b, or as a -- b if it has no direction, and put quotes around a name with punctuation."
 
@@ -66,6 +66,8 @@ def _statements(text: str) -> Iterator[tuple[str, list[list[str]], list[str]]]:
     groups: list[list[str]] = [[]]
     for token in _TOKEN.finditer(text):
         kind = token.lastgroup or ""
+        if kind == "stray":
+            raise InputError(f"The quotation mark in {quoted(text[start : token.end() + 20].strip())} is never closed.")
         if kind == "arrow":
             arrows.append(token[kind])
             groups.append([])

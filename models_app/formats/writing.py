@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from models_app.compute.arrays import Floats
-from models_app.compute.errors import InputError, listed, quoted
+from models_app.compute.errors import InputError, quoted
 from models_app.compute.graph.model import MAX_SCOPE, MAX_TABLE_CELLS, Factor, Graph
 from models_app.formats.assembly import MAX_CELLS
 
@@ -30,9 +30,6 @@ def parents_first(graph: Graph, form: str) -> list[Factor]:
     """The factors of a finished Bayesian network."""
     if not graph.directed:
         raise InputError(f"{form} holds only directed graphs. Export this one as UAI or DOT.")
-    if len(graph.unfilled):
-        needed = listed(graph.names[variable] for variable in graph.unfilled)
-        raise InputError(f"{form} needs every table, and those of {needed} are not filled in. DOT needs none.")
     by_child = {factor.scope[-1]: factor for factor in graph.factors}
     order = TopologicalSorter({child: factor.scope[:-1] for child, factor in by_child.items()}).static_order()
     return [by_child[child] for child in order]

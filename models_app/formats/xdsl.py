@@ -49,17 +49,14 @@ def _read_deterministic(node: Element, assembly: Assembly, scope: tuple[int, ...
 def _read_noisy_max(node: Element, assembly: Assembly, scope: tuple[int, ...]) -> None:
     """`parameters` has a row for each state of each parent, in the order that `strengths` gives, and then the leak."""
     title = assembly.title(scope)
-    *sizes, width = (len(assembly.states[variable]) for variable in scope)
-    rows = assembly.shaped(scope, numbers(node.findtext("parameters", ""), title), (sum(sizes) + 1, width))
-    strengths, causes, start = numbers(node.findtext("strengths", ""), title), [], 0
-    for parent, size in zip(scope, sizes, strict=False):
-        order = strengths[start : start + size]
-        if sorted(order) != [*range(size)]:
+    ranked, leak = assembly.causes_and_leak(scope, numbers(node.findtext("parameters", ""), title))
+    strengths, causes = numbers(node.findtext("strengths", ""), title), []
+    for parent, rows in zip(scope, ranked, strict=False):
+        order, strengths = np.split(strengths, [len(rows)])
+        if sorted(order) != [*range(len(rows))]:
             raise InputError(f"{title} does not rank the states of {quoted(assembly.names[parent])}.")
-        causes.append(assembly.distributions((parent, scope[-1]), rows[start + np.argsort(order)]))
-        start += size
-    leak = assembly.distributions(scope[-1:], rows[-1])
-    assembly.factors.append(NoisyFactor(scope, "noisy-max", tuple(causes), leak, tuple(range(width))[::-1]))
+        causes.append(rows[np.argsort(order)])
+    assembly.factors.append(NoisyFactor(scope, "noisy-max", tuple(causes), leak, tuple(range(len(leak)))[::-1]))
 
 
 _READERS = {"cpt": _read_table, "deterministic": _read_deterministic, "noisymax": _read_noisy_max}

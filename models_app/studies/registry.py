@@ -3,13 +3,14 @@
 from typing import Any
 
 from models_app.kinds.contract import Kind, Study
+from models_app.kinds.graphs.kind import GRAPHS
 
 _KINDS: list[Kind[Any]] = [
     # chains
 
     # hmms
 
-    # graphs
+    GRAPHS,
 
     # clusterings
 

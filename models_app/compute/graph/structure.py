@@ -142,6 +142,17 @@ def maximal_cliques(edges: Ints) -> list[tuple[int, ...]]:
     return sorted(tuple(sorted(clique)) for clique in cliques)
 
 
+def uncovered_scopes(graph: Graph, scopes: Sequence[Sequence[int]], on_edges: bool) -> list[tuple[int, ...]]:
+    """The edges of an undirected graph that lie in none of `scopes`, or the maximal cliques that hold those edges."""
+    covered = scope_edges(scopes, directed=False)
+    bare = distinct_edges(np.concatenate([covered, graph.edges]), directed=False)[len(covered) :]
+    pairs = list(map(tuple, np.sort(bare, axis=1).tolist()))
+    if on_edges or not pairs:
+        return pairs
+    wanted = set(pairs)
+    return [clique for clique in maximal_cliques(graph.edges) if not wanted.isdisjoint(combinations(clique, 2))]
+
+
 def moralised(graph: Graph) -> Graph:
     """The undirected graph with the same distribution: each family becomes a clique, and keeps its table."""
     families = [(*parents, child) for child, parents in enumerate(parent_lists(graph))]

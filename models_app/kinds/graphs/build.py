@@ -1,0 +1,142 @@
+"""A graph from typed edges and tables, from a file, or from a dataset."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from models_app.compute.errors import InputError, listed, quoted
+from models_app.compute.graph.model import DEFAULT_STATES
+from models_app.compute.graph.structure import parent_lists
+from models_app.formats.assembly import Assembly
+from models_app.formats.edge_text import TypedEdges, read_edges, write_edges
+from models_app.kinds.contract import Cost, Inputs
+from models_app.kinds.graphs.factors import add_factor, as_option, has_blanks
+from models_app.kinds.graphs.files import read_edge_table, read_file
+from models_app.kinds.graphs.learning import estimate_learning, learn
+from models_app.kinds.graphs.model import Network, Unfinished
+
+_INFERENCE = Cost(seconds=2.0)
+"""Enough to make a job of finding log Z, whose true cost is not known until the graph has been read."""
+
+
+def estimate(inputs: Inputs) -> Cost:
+    options = inputs.options
+    if inputs.file:
+        content = inputs.file.content
+        is_packed = content.startswith((b"\x1f\x8b", b"PK"))
+        size = len(content) * (20 if is_packed else 1)
+        return Cost(size * 1.5e-7, size * 30) + (
+            _INFERENCE if is_packed or b"MARKOV" in content[:2000].upper() else Cost()
+        )
+    if inputs.table and options.get("edge_list"):
+        return Cost(inputs.table.rows * 3e-6, inputs.table.rows * 600)
+    edges, factors = options.get("edges", ""), options.get("factors", [])
+    cells = sum(len(factor.get("values", ())) for factor in factors)
+    # A line such as "a, b, c -> d, e, f" makes an edge for each pair.
+    crossed = min(len(edges), 2 * max(line.count(",") for line in edges.split("\n"))) ** 2 / 16
+    typed = Cost(len(edges) * 1e-6 + crossed * 1e-6 + len(factors) * 1e-4 + cells * 1e-7, len(edges) * 60 + cells * 60)
+    if inputs.table:
+        return typed + estimate_learning(inputs)
+    return typed + (_INFERENCE if len(factors) > 40 and "->" not in edges else Cost())
+
+
+def fit(inputs: Inputs) -> Network:
+    options, directed = inputs.options, inputs.options.get("directed") is not False
+    if inputs.file or (inputs.table and options.get("edge_list")):
+        reading = read_file(inputs.file, directed) if inputs.file else read_edge_table(inputs.table, directed)
+        network = Network(reading.graph, reading.labels, reading.notes, factors_on=options["factors_on"])
+    elif any(options.get(name) for name in ("edges", "variables", "factors")):
+        network = _typed(options)
+    elif inputs.table:
+        graph, learned = learn(inputs, None)
+        return Network(graph, learned=learned)
+    else:
+        raise InputError("Type some edges, such as rain -> wet grass, or choose a file or a dataset.", "edges")
+    if inputs.table and not options.get("edge_list"):
+        graph, learned = learn(inputs, network.graph)
+        return Network(graph, notes=network.notes, learned=learned)
+    return network
+
+
+def _typed(options: dict[str, Any]) -> Network:
+    try:
+        typed = read_edges(options.get("edges", ""))
+        directed = _is_directed(typed, options)
+        assembly = _declared(typed, options, directed)
+        edges = np.array([assembly.index[name] for name in typed.names], np.int64)[typed.edges]
+        bare = assembly.finish(edges).graph
+    except InputError as error:
+        raise InputError(error.message, error.field or "edges") from None
+    try:
+        parents = parent_lists(bare) if directed and len(edges) and options.get("factors") else None
+        unfinished = _add_factors(assembly, options.get("factors", []), parents)
+        reading = assembly.finish(edges)
+    except InputError as error:
+        raise InputError(error.message, "factors") from None
+    network = Network(reading.graph, reading.labels, reading.notes, unfinished, options["factors_on"])
+    if len(edges) and len(added := reading.graph.edges[len(edges) :]):
+        spelled = listed(" -- ".join(network.names(edge)) for edge in added)
+        return replace(
+            network, notes=(*network.notes, f"Added {spelled}, since variables that share a table are joined.")
+        )
+    return network
+
+
+def _is_directed(typed: TypedEdges, options: dict[str, Any]) -> bool:
+    chosen = options.get("directed")
+    if typed.directed is not None and chosen not in (None, typed.directed):
+        raise InputError("The edges say otherwise: -> is directed, and -- is not.", "directed")
+    return chosen is not False if typed.directed is None else typed.directed
+
+
+def _declared(typed: TypedEdges, options: dict[str, Any], directed: bool) -> Assembly:
+    assembly, states, labels = Assembly(directed), options.get("variables", {}), options.get("labels", {})
+    mentioned = typed.names or [name for factor in options.get("factors", []) for name in factor["scope"]]
+    try:
+        for name in dict.fromkeys([*states, *mentioned]):
+            assembly.declare(name, states.get(name, DEFAULT_STATES), labels.get(name, ""))
+            if len(set(named := assembly.states[-1])) < len(named):
+                raise InputError(f"The variable {quoted(name)} has two states of the same name.")
+    except InputError as error:
+        raise InputError(error.message, "variables") from None
+    if strange := labels.keys() - assembly.index.keys():
+        raise InputError(f"There is no variable {quoted(min(strange))} to show a name for.", "labels")
+    if typed.names and (alone := states.keys() - set(typed.names)):
+        assembly.notes.append(f"No edge mentions {listed(sorted(alone))}, which therefore stands alone.")
+    return assembly
+
+
+def _add_factors(
+    assembly: Assembly, factors: list[dict[str, Any]], parents: list[list[int]] | None
+) -> tuple[Unfinished, ...]:
+    """Those that have blanks are handed back. `parents` is what typed arrows say that each table must match."""
+    unfinished = []
+    for given in factors:
+        scope = assembly.scope(given["scope"])
+        if parents and set(scope[:-1]) != set(parents[scope[-1]]):
+            family = listed(assembly.names[variable] for variable in (*parents[scope[-1]], scope[-1]))
+            raise InputError(
+                f"{assembly.title(scope)} needs the scope {family}: its parents and then itself. "
+                f"It has {listed(given['scope'])}."
+            )
+        if has_blanks(given):
+            unfinished.append(Unfinished.of(scope, given))
+        else:
+            add_factor(assembly, scope, given)
+    return tuple(unfinished)
+
+
+def editable(network: Network) -> dict[str, Any]:
+    """The options that define this very graph by hand, wherever it came from."""
+    graph = network.graph
+    factors = [as_option(graph, factor) for factor in graph.factors]
+    return {
+        "edges": write_edges(graph),
+        "directed": graph.directed,
+        "variables": dict(zip(graph.names, map(list, graph.named_states), strict=False)),
+        "factors": [*factors, *(orjson.loads(factor.typed) for factor in network.unfinished)],
+        "labels": {name: label for name, label in zip(graph.names, network.labels, strict=False) if label},
+        "factors_on": network.factors_on,
+    }
