@@ -57,8 +57,7 @@ class Points:
     def pair_seconds(self) -> float:
         """About how long one distance takes. Sizes of samples follow from it, so it is a formula and not a timing."""
         if self.metric == "edit":
-            length = float(np.mean([len(value) for value in self.values[:: len(self) // 200 + 1]]))
-            return (20 + 3 * length * (1 + length // 64)) * 1e-9
+            return edit_seconds(float(np.mean([len(value) for value in self.values[:: len(self) // 200 + 1]])))
         return pair_seconds(self.metric, self.values[0].size)
 
     def single(self) -> "Points":
@@ -86,6 +85,10 @@ class Points:
 def pair_seconds(metric: str, width: int) -> float:
     per_column = {"manhattan": 0.04, "chebyshev": 0.04, "gower": 0.12}.get(metric, 0.012)
     return ({"great-circle": 1.0, "precomputed": 2.0}.get(metric, 0.15) + per_column * width) * 1e-9
+
+
+def edit_seconds(length: float) -> float:
+    return (20 + 3 * length * (1 + length // 64)) * 1e-9
 
 
 def embed(metric: str, coordinates: Any, categories: int = 0) -> Points:

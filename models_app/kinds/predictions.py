@@ -76,11 +76,11 @@ def new_rows(inputs: Inputs, columns: Sequence[str]) -> Table:
 def prediction_sheets(
     table: Table, keep: Sequence[str], labels: Sequence[str], winners: Ints, probabilities: Floats, **more: Any
 ) -> dict[str, Sheet]:
-    """probabilities: (rows, labels). `more` are further columns of the predictions."""
+    """probabilities: (rows, labels). A winner of -1 is no label. `more` are further columns of the predictions."""
     rows, names = table.row_numbers, pl.Series("label", labels, pl.String)
     predictions = {
         "row": rows,
-        "label": names.gather(winners),
+        "label": names.gather(pl.Series(winners).replace(-1, None) if winners.min() < 0 else winners),
         "probability": probabilities[np.arange(len(winners)), winners],
         **more,
     }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from models_app.kinds.clusterings.kind import CLUSTERINGS
 from models_app.kinds.contract import Kind, Study
 from models_app.kinds.graphs.kind import GRAPHS
 
@@ -12,7 +13,7 @@ _KINDS: list[Kind[Any]] = [
 
     GRAPHS,
 
-    # clusterings
+    CLUSTERINGS,
 
     # classifiers
 

@@ -16,10 +16,11 @@ from models_app.compute.arrays import Floats, Ints
 from models_app.compute.distances import Points, pairwise
 from models_app.compute.jit import inline_kernel, kernel, vector_kernel
 from models_app.compute.parallel import parallel_map, spans, thread_count
-from models_app.compute.progress import report_progress
+from models_app.compute.progress import report_progress, stage
 
 _LANES = 64
-_BATCH_CELLS = 2**22
+_FEWEST_TO_REHEARSE = 500
+_BATCH_CELLS = 2**21
 # Starts run together until their distances to the medoids fill this many cells.
 _WAVE_CELLS = 2**25
 
@@ -36,31 +37,58 @@ class _Search(NamedTuple):
     quiet: Ints  # (1,) how many blocks in a row have offered no swap
 
 
+class _Batch(NamedTuple):
+    candidates: Ints  # (blocks, lanes)
+    distances: Floats  # (blocks, judges, lanes)
+    floors: Floats  # (blocks, judges) the least of the lanes
+
+
 def swap_search(
     judges: Points, weights: Floats, candidates: Points, clusters: int, restarts: int, rng: np.random.Generator
 ) -> Ints:
     """The indices of the two or more candidates with the least weighted distance from the judges, of any start."""
+    starts = _starts(judges, weights, candidates, clusters, restarts, rng)
+    costs = _improve(starts, judges, weights, candidates, rng)
+    return starts[costs.argmin()]
+
+
+def _starts(
+    judges: Points, weights: Floats, candidates: Points, clusters: int, restarts: int, rng: np.random.Generator
+) -> Ints:
+    """Random medoids. Where there are many points, they first make their long moves on a few, which is cheap."""
+    few = max(_FEWEST_TO_REHEARSE, 10 * clusters, len(candidates) // 8)
+    if min(len(judges), len(candidates)) < 3 * few:
+        return np.array([rng.choice(len(candidates), clusters, replace=False) for _ in range(restarts)])
+    judging, standing = (rng.choice(len(points), few, replace=False) for points in (judges, candidates))
+    starts = np.array([rng.choice(few, clusters, replace=False) for _ in range(restarts)])
+    with stage(0.0, 0.0):
+        _improve(starts, judges[judging], weights[judging], candidates[standing], rng)
+    return np.unique(np.sort(standing[starts]), axis=0)
+
+
+def _improve(starts: Ints, judges: Points, weights: Floats, candidates: Points, rng: np.random.Generator) -> Floats:
+    """Swaps the medoids of each start, in place, until no swap helps. Returns their costs."""
     order = _neighbourly_order(candidates)
     judge_order = order if judges is candidates else _neighbourly_order(judges)
     judges, weights = judges[judge_order], weights[judge_order].astype(np.float32)
     blocks = rng.permutation(np.resize(order, (-(-len(order) // _LANES), _LANES)))
-    starts = [rng.choice(len(candidates), clusters, replace=False) for _ in range(restarts)]
 
     def begin(medoids: Ints) -> _Search:
-        to_medoids = np.empty((clusters, len(judges)), np.float32)
+        to_medoids = np.empty((len(medoids), len(judges)), np.float32)
         pairwise(candidates[medoids], judges, to_medoids)
         first, second = np.empty((2, len(judges)), np.float32)
         nearest = np.empty(len(judges), np.uint32)
-        search = _Search(medoids, to_medoids, nearest, first, second, np.empty(clusters), np.zeros(1, np.int64))
+        search = _Search(medoids, to_medoids, nearest, first, second, np.empty(len(medoids)), np.zeros(1, np.int64))
         _rank_all(search, weights)
         return search
 
     costs = []
-    for start, stop in spans(restarts, max(1, _WAVE_CELLS // (clusters * len(judges)))):
+    for start, stop in spans(len(starts), max(1, _WAVE_CELLS // (starts.shape[1] * len(judges)))):
         searches = [begin(medoids) for medoids in starts[start:stop]]
-        _run(searches, judges, weights, candidates, blocks)
+        with stage(start / len(starts), stop / len(starts)):
+            _run(searches, judges, weights, candidates, blocks)
         costs += [np.sum(search.first * weights, dtype=np.float64) for search in searches]
-    return starts[int(np.argmin(costs))]
+    return np.array(costs)
 
 
 def _neighbourly_order(points: Points) -> Ints:
@@ -72,59 +100,59 @@ def _neighbourly_order(points: Points) -> Ints:
 def _run(searches: list[_Search], judges: Points, weights: Floats, candidates: Points, blocks: Ints) -> None:
     """Show the blocks to the searches, round and round, until none has found a swap in a whole round."""
     size = min(len(blocks), max(2, _BATCH_CELLS // (len(judges) * _LANES)))
-    distances = np.empty((size, len(judges), _LANES), np.float32)
-    floors = np.empty((size, len(judges)), np.float32)
+    buffers = [np.empty((size, len(judges), _LANES), np.float32) for _ in range(2)]
+    floors = np.empty((2, size, len(judges)), np.float32)
 
-    def measure(batch: Ints, slots: range) -> None:
-        for slot in slots:
-            pairwise(judges, candidates[batch[slot]], distances[slot])
-            _row_minima(distances[slot].view(np.int32), floors[slot].view(np.int32))
+    def measure(batch: _Batch, slot: int) -> None:
+        pairwise(judges, candidates[batch.candidates[slot]], batch.distances[slot])
+        _row_minima(batch.distances[slot].view(np.int32), batch.floors[slot].view(np.int32))
 
-    def improve(batch: Ints, turns: range) -> None:
-        for turn in turns:
-            _sweep(searches[turn], weights, batch, distances, floors, len(blocks))
-
+    ready = None
     for step, (start, stop) in enumerate(cycle(spans(len(blocks), size))):
-        batch = blocks[start:stop]
-        parallel_map(partial(measure, batch), _dealt(len(batch)))
-        parallel_map(partial(improve, batch), _dealt(len(searches)))
-        searches = [search for search in searches if search.quiet[0] < len(blocks)]
+        # One batch is measured while the searches go through the one before, so even a lone start uses every core.
+        coming = _Batch(blocks[start:stop], buffers[step % 2], floors[step % 2])
+        tasks = [partial(_sweep, search, weights, ready, len(blocks)) for search in searches] if ready else []
+        if not ready or size < len(blocks):
+            tasks += [partial(measure, coming, slot) for slot in range(stop - start)]
+        _share_out(tasks)
+        ready, searches = coming, [search for search in searches if search.quiet[0] < len(blocks)]
         if not searches:
             return
-        report_progress(1 - 0.7 ** (step * size / len(blocks)), "Trying other points as centres")
+        report_progress(1 - 0.6 ** (step * size / len(blocks)), "Trying other points as centres")
 
 
-def _dealt(count: int) -> list[range]:
-    """`range(count)` dealt out to the threads. The items are independent, so the deal changes no result."""
-    hands = min(count, thread_count())
-    return [range(hand, count, hands) for hand in range(hands)]
+def _share_out(tasks: list[partial[None]]) -> None:
+    """Each thread takes the next task when it is free. They are independent, so who takes which changes nothing."""
+    waiting = iter(tasks)
+    parallel_map(lambda _: [task() for task in waiting], range(min(len(tasks), thread_count())))
 
 
 @kernel
 def _row_minima(block: Ints, out: Ints) -> None:
     """On the bits of the distances, which order as they do and whose minimum vectorises."""
     for judge in range(len(block)):
-        least = block[judge, 0]
-        for lane in range(_LANES):
+        least = np.int32(2**31 - 1)
+        for lane in range(block.shape[1]):
             least = min(least, block[judge, lane])
         out[judge] = least
 
 
 @vector_kernel
-def _sweep(search: _Search, weights: Floats, batch: Ints, distances: Floats, floors: Floats, blocks: int) -> None:
+def _sweep(search: _Search, weights: Floats, batch: _Batch, blocks: int) -> None:
     """Make every swap that a batch offers. A batch that holds all the blocks is gone through until it offers none."""
+    candidates, distances, floors = batch
     while True:
-        for slot in range(len(batch)):
+        for slot in range(len(candidates)):
             if search.quiet[0] >= blocks:
                 return
             while True:
                 cluster, lane = _best_swap(search, weights, distances[slot], floors[slot])
                 if cluster < 0 or not _swap_if_better(search, weights, cluster, distances[slot], lane):
                     break
-                search.medoids[cluster] = batch[slot, lane]
+                search.medoids[cluster] = candidates[slot, lane]
                 search.quiet[0] = 0
             search.quiet[0] += 1
-        if len(batch) < blocks:
+        if len(candidates) < blocks:
             return
 
 
@@ -132,15 +160,16 @@ def _sweep(search: _Search, weights: Floats, batch: Ints, distances: Floats, flo
 def _best_swap(search: _Search, weights: Floats, block: Floats, floors: Floats) -> tuple[int, int]:
     """The cluster and lane of the swap that lowers the cost most, or (-1, -1)."""
     nearest, first, second = search.nearest, search.first, search.second
-    zero = np.float32(0)
-    gain = np.zeros(_LANES, np.float32)
-    loss = np.zeros((len(search.medoids), _LANES), np.float32)
+    # Were the number of lanes a constant, the compiler would unroll these loops rather than vectorise them.
+    zero, lanes = np.float32(0), block.shape[1]
+    gain = np.zeros(lanes, np.float32)
+    loss = np.zeros((len(search.medoids), lanes), np.float32)
     skipped_loss = search.removal.copy()
     for judge in range(len(block)):
         if floors[judge] < second[judge]:
             cluster, near, far, weight = nearest[judge], first[judge], second[judge], weights[judge]
             skipped_loss[cluster] -= weight * (far - near)
-            for lane in range(_LANES):
+            for lane in range(lanes):
                 change = weight * (min(block[judge, lane], far) - near)
                 gain[lane] += min(change, zero)
                 loss[cluster, lane] += max(change, zero)
@@ -148,10 +177,10 @@ def _best_swap(search: _Search, weights: Floats, block: Floats, floors: Floats) 
     for cluster in range(len(loss)):
         base = np.float32(skipped_loss[cluster])
         better = False
-        for lane in range(_LANES):
+        for lane in range(lanes):
             better |= base + loss[cluster, lane] + gain[lane] < best
         if better:
-            for lane in range(_LANES):
+            for lane in range(lanes):
                 if base + loss[cluster, lane] + gain[lane] < best:
                     best, best_cluster, best_lane = base + loss[cluster, lane] + gain[lane], cluster, lane
     return best_cluster, best_lane

@@ -1,0 +1,134 @@
+"""Medoids against kmedoids' FasterPAM, and neighbours against scikit-learn's classifier."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import kmedoids
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
+from sklearn.neighbors import KNeighborsClassifier
+
+from benchmarks.harness import Row, Suite, best_time, named, peak_megabytes, peer_time, public_data, race
+from models_app.compute.cluster.medoids import default_restarts, find_medoids
+from models_app.compute.cluster.silhouette import silhouettes
+from models_app.compute.distances import embed
+from models_app.compute.neighbours import Index, vote
+
+suite = Suite("clusterings")
+
+
+def overlapping_blobs(count, width, centres, seed=0):
+    """Blobs that overlap about as much whatever the number of columns."""
+    return make_blobs(count, width, centers=centres, cluster_std=np.sqrt(width / 2), random_state=seed)
+
+
+def quickest_matrix(values):
+    """Single precision and a matrix product, which is quicker than scipy's or scikit-learn's own."""
+    values = (values - values.mean(axis=0)).astype(np.float32)
+    norms = np.einsum("ij,ij->i", values, values)
+    matrix = values @ (-2 * values.T)
+    matrix += norms
+    matrix += norms[:, None]
+    np.fill_diagonal(matrix, 0)
+    return np.sqrt(np.abs(matrix, out=matrix), out=matrix)
+
+
+def fasterpam(values, clusters, restarts, seed):
+    """At its quickest: it reads a column-major matrix four times as fast, and its own threads gain nothing here."""
+    matrix = quickest_matrix(values).T
+    starts = np.random.default_rng(seed).random((restarts, len(values))).argsort()[:, :clusters]
+    runs = [kmedoids.fasterpam(matrix, start.copy(), n_cpu=1) for start in starts]
+    return cdist(values, values[min(runs, key=lambda run: run.loss).medoids]).min(axis=1).sum()
+
+
+def race_medoids(count, width, clusters, restarts, goal):
+    values, _ = overlapping_blobs(count, width, clusters)
+    seeds, ours, theirs = range(max(1, 4 // restarts)), [], []
+
+    def run_ours():
+        ours[:] = [find_medoids(embed("euclidean", values), clusters, restarts, seed).cost for seed in seeds]
+
+    def run_theirs():
+        theirs[:] = [fasterpam(values, clusters, restarts, seed) for seed in seeds]
+
+    seconds, peer_seconds = best_time(run_ours, 2) / len(seeds), peer_time(run_theirs, 2, False) / len(seeds)
+    job = f"Medoids: {count:,} points, {width}-D, {clusters} clusters, {restarts} start{'s' * (restarts > 1)}"
+    note = f"mean cost {np.mean(ours) / np.mean(theirs) - 1:+.3%} against the peer's"
+    peer = named("kmedoids", "fasterpam and its matrix")
+    return Row(job, seconds, peer, peer_seconds, peer_seconds / seconds, goal, note=note)
+
+
+def medoid_case(width, goal):
+    def case():
+        yield race_medoids(10_000, width, 20, default_restarts(10_000), goal)
+        yield race_medoids(10_000, width, 20, 1, goal)
+        yield race_medoids(3_001, width, 7, default_restarts(3_001), goal)
+
+    suite.case(case, f"medoids_{width}d")
+
+
+medoid_case(2, 10)
+medoid_case(16, 5)
+medoid_case(128, 2)
+
+
+def cluster_with_silhouettes(values, clusters):
+    def run(rows):
+        points = embed("euclidean", rows)
+        silhouettes(points, find_medoids(points, clusters).labels)
+
+    run(values[:500])
+    return best_time(lambda: run(values), 1, False), peak_megabytes()
+
+
+@suite.case
+def large():
+    inputs = {
+        "birch1, 100,000 points, 100 clusters": (np.loadtxt(public_data("points/birch1.data")), 100),
+        "1,000,000 points, 2-D, 20 clusters": (overlapping_blobs(1_000_000, 2, 20)[0], 20),
+        "1,000,000 points, 16-D, 20 clusters": (overlapping_blobs(1_000_000, 16, 20)[0], 20),
+    }
+    for name, arguments in inputs.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            seconds, megabytes = fresh.submit(cluster_with_silhouettes, *arguments).result()
+        yield Row(f"Medoids and silhouettes: {name}", seconds, megabytes=megabytes, note="the whole process's memory")
+
+
+@suite.case
+def sampled():
+    inputs = {
+        "birch1, 100 clusters": (np.loadtxt(public_data("points/birch1.data")), 100),
+        "40,000 points, 16-D, 30 clusters": (overlapping_blobs(40_000, 16, 30)[0], 30),
+    }
+    for name, (values, clusters) in inputs.items():
+        points = embed("euclidean", values)
+        ratio = find_medoids(points, clusters).cost / find_medoids(points, clusters, 2, limit=len(points)).cost
+        yield Row(f"Cost of sampled swaps over full ones: {name}", ratio=ratio, goal=1.01, at_most=True)
+
+
+def race_neighbours(known, asked, width, goal):
+    values, labels = overlapping_blobs(known + asked, width, 10)
+    fitted, new, labels = values[:known], values[known:], labels[:known]
+
+    def ours():
+        return vote(Index(embed("euclidean", fitted)).nearest(embed("euclidean", new), 5), labels, 10).shares
+
+    def theirs(jobs=-1):
+        return KNeighborsClassifier(5, n_jobs=jobs).fit(fitted, labels).predict_proba(new)
+
+    assert np.allclose(ours(), theirs())
+    peers = {named("scikit-learn", "on every core"): theirs, named("scikit-learn"): lambda: theirs(None)}
+    job = f"KNN: {asked:,} new points among {known:,}, {width}-D, 5 neighbours"
+    return race(job, ours, peers, goal, repeats=2, warm=False)
+
+
+@suite.case
+def neighbours():
+    yield race_neighbours(100_000, 100_000, 2, 2)
+    yield race_neighbours(100_000, 20_000, 8, 2)
+    yield race_neighbours(50_000, 10_000, 64, 1)
+
+
+if __name__ == "__main__":
+    suite.main()

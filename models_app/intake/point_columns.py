@@ -1,0 +1,113 @@
+"""Which columns make a point, and under which metric, where the user has not said."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from models_app.compute.errors import InputError, listed
+from models_app.intake.predictors import default_columns
+from models_app.intake.sequences.guessing import guess_roles
+from models_app.intake.table import Column, Table
+from models_app.wording import counted
+
+_LATITUDE = re.compile(r"(?i)(?<![a-z])lat(itude)?(?![a-z])")
+_LONGITUDE = re.compile(r"(?i)(?<![a-z])(lon|lng|long|longitude)(?![a-z])")
+_CALENDAR = re.compile(r"(?i)year|month|week|day|date|time|timestamp")
+
+
+@dataclass(frozen=True)
+class PointColumns:
+    """`split` is how edit distance cuts a single column into steps."""
+
+    names: list[str]
+    metric: str
+    split: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def choose_columns(
+    table: Table, asked: Sequence[str], metric: str = "auto", split: str | None = None, besides: Collection[str] = ()
+) -> PointColumns:
+    """Fills in what was left open. No column of `besides` is chosen by default."""
+    sequences = _sequence_roles(table)
+    if metric == "auto" and (split or (sequences and list(asked) in ([], [sequences["value"]]))):
+        metric = "edit"
+    names, notes = list(dict.fromkeys(table.column(name, "columns").name for name in asked)), []
+    if not names:
+        names, notes = _by_default(table, metric, besides, sequences)
+    if not names:
+        raise InputError(f"No column suits this distance by default. Choose from {listed(table.names)}.", "columns")
+    columns = [table.column(name) for name in names]
+    if metric == "auto":
+        metric = _natural_metric(columns)
+    if metric == "great-circle":
+        names = _latitude_first(names)
+    if metric == "edit" and len(names) == 1:
+        split = split or (sequences["split"] if sequences.get("value") == names[0] else "characters")
+    elif split:
+        raise InputError("Only edit distance on a single column splits cells into steps.", "split")
+    return PointColumns(names, metric, split, notes)
+
+
+def _sequence_roles(table: Table) -> dict[str, str]:
+    """Where the table holds a sequence in each cell of a column, and no measurements beside it."""
+    numbers = sum(column.type == "number" and not column.is_id for column in table.columns)
+    guess = guess_roles(table) if numbers < 3 else None
+    return guess.options if guess and "split" in guess.options else {}
+
+
+def _by_default(
+    table: Table, metric: str, besides: Collection[str], sequences: dict[str, str]
+) -> tuple[list[str], list[str]]:
+    offered = [column for column in table.columns if column.name not in besides]
+    if metric == "precomputed":
+        numeric = [column.name for column in offered if column.type == "number"]
+        return numeric[1:] if len(numeric) == table.rows + 1 else numeric, []
+    if metric == "edit":
+        texts = sorted((column for column in offered if column.type == "text"), key=lambda column: -column.mean_length)
+        return [sequences["value"]] if sequences else [column.name for column in texts[:1]], []
+    names, notes = default_columns(table, besides)
+    if metric == "great-circle":
+        return _coordinates([table.column(name) for name in names]), notes
+    calendar = [name for name in names if _CALENDAR.fullmatch(name) and table.column(name).type == "number"]
+    if calendar and len(calendar) < len(names):
+        names = [name for name in names if name not in calendar]
+        notes.append(f"Left out, as saying when rather than what: {listed(calendar)}.")
+    numeric = [name for name in names if table.column(name).type == "number"]
+    if metric == "gower" or (metric == "auto" and not numeric) or numeric == names:
+        return names, notes
+    categories = listed(name for name in names if name not in numeric)
+    return numeric, [*notes, f"Only numbers were used. To use {categories} too, choose the columns yourself."]
+
+
+def _natural_metric(columns: list[Column]) -> str:
+    if all(column.type == "number" for column in columns):
+        return "great-circle" if len(columns) == 2 and _named_coordinates(columns) else "euclidean"
+    return "edit" if len(columns) == 1 and columns[0].type == "text" else "gower"
+
+
+def _named_coordinates(columns: list[Column]) -> list[str]:
+    found = [next((c for c in columns if pattern.search(c.name)), None) for pattern in (_LATITUDE, _LONGITUDE)]
+    latitude, longitude = found
+    if latitude and longitude and latitude is not longitude and _within(latitude, 90) and _within(longitude, 360):
+        return [latitude.name, longitude.name]
+    return []
+
+
+def _coordinates(columns: list[Column]) -> list[str]:
+    """The columns that are named as a latitude and a longitude, or else the first pair that could be."""
+    numeric = [column for column in columns if column.type == "number"]
+    pairs = ([a.name, b.name] for a, b in pairwise(numeric) if _within(a, 90) and _within(b, 360))
+    return _named_coordinates(numeric) or next(pairs, [column.name for column in numeric[:2]])
+
+
+def _within(column: Column, most: float) -> bool:
+    return column.type == "number" and -most <= float(column.low or 0) and float(column.high or 0) <= most
+
+
+def _latitude_first(names: list[str]) -> list[str]:
+    if len(names) != 2:
+        given = counted(len(names), "column")
+        raise InputError(f"Great-circle distance takes a latitude and a longitude, not {given}.", "columns")
+    return names[::-1] if _LONGITUDE.search(names[0]) or _LATITUDE.search(names[1]) else names

@@ -1,0 +1,1 @@
+"""Clusters under any metric, and new points classified by their neighbours."""
