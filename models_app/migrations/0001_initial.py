@@ -10,7 +10,7 @@ from django.db import migrations, models
 
 
 def create_cache_table(apps: object, schema_editor: Any) -> None:
-    call_command("createcachetable", database=schema_editor.connection.alias)
+    call_command("createcachetable", database=schema_editor.connection.alias, verbosity=0)
 
 
 class Migration(migrations.Migration):

@@ -3,11 +3,12 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
+from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
@@ -15,7 +16,25 @@ from models_app.models import Dataset, Invitation, Job, SavedModel, Version
 from models_app.services import files
 from models_app.services.limits import JOB_SECONDS, RESULT_DAYS
 
+_HELD = "sweep/held"
+_HOUR = 3600
+
 logger = logging.getLogger(__name__)
+
+
+def is_due() -> bool:
+    """True once an hour, for one of all the workers."""
+    return not cache.get(_HELD) and cache.add("sweep/done", True, _HOUR)
+
+
+@contextmanager
+def held_off() -> Iterator[None]:
+    """Keeps every file in place, for a backup whose rows may refer to some that have since been deleted."""
+    cache.set(_HELD, True, 24 * _HOUR)
+    try:
+        yield
+    finally:
+        cache.delete(_HELD)
 
 
 def keys_in_use() -> Iterator[str]:

@@ -118,7 +118,7 @@ def _keep_house(queue: str) -> None:
             close_old_connections()
             cache.set(f"worker/{queue}", True, 4 * _ROUND_SECONDS)
             jobs.recover(queue, is_idle=not _busy.locked() and not queues.runner(queue).huey.pending_count())
-            if queue == queues.LONG and cache.add("swept", True, 3600):
+            if queue == queues.LONG and sweep.is_due():
                 threading.Thread(target=sweep.sweep, daemon=True).start()
         except Exception:
             logger.exception("The %s worker could not check on its jobs", queue)
