@@ -8,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
+import psycopg
 import requests
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -123,3 +125,18 @@ def serving(**environment):
             yield server
         finally:
             server.stop()
+
+
+@contextlib.contextmanager
+def new_database():
+    """The address of a new database beside the one in DATABASE_URL, or "" where that is not set."""
+    url, name = os.environ.get("DATABASE_URL", ""), f"scratch_{uuid.uuid4().hex}"
+    if not url:
+        yield ""
+        return
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield f"{url.rpartition('/')[0]}/{name}"
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -47,8 +47,9 @@ class Routes(GenericViewSet[Any]):
         return super().filter_queryset(queryset) if self.action == "list" else queryset
 
     def paged(self, rows: Any, shape: Any = None) -> Response:
+        shape = shape or self.serializer_class
         page = self.paginate_queryset(self.filter_queryset(rows))
-        shown = (shape or self.serializer_class)(page, many=True, context={"request": self.request})
+        shown = shape(page, many=True, context={"request": self.request})
         return self.get_paginated_response(shown.data)
 
     def shown(self, shape: Any, instance: Any, status: int = 200) -> Response:
@@ -81,7 +82,7 @@ class ReportRoutes(Routes):
         if isinstance(request.accepted_renderer, CsvRenderer):
             return download(csv_chunks(served.frame(table)), f"{table}.csv", "text/csv; charset=utf-8")
         pages = TablePages()
-        pages.paginate_queryset(range(served.counts.get(table, 0)), request)  # type: ignore[arg-type]
+        pages.paginate_queryset(range(served.counts.get(table, 0)), request)
         return pages.get_paginated_response(served.rows(table, pages.offset or 0, pages.limit or 0).to_dicts())
 
     @extend_schema(summary="A figure, as plotly JSON", parameters=[VERSION], responses={200: {"type": "object"}})

@@ -112,7 +112,7 @@ class InvitationSerializer(Authored):
 class TokenSerializer(Shape):
     id = serializers.UUIDField()
     name = serializers.CharField()
-    read_only = serializers.BooleanField()
+    read_only = serializers.BooleanField()  # type: ignore[assignment]
     workspace = serializers.UUIDField(source="workspace_id", allow_null=True)
     created = serializers.DateTimeField()
     last_used = serializers.DateTimeField(allow_null=True)
@@ -123,7 +123,7 @@ class MeSerializer(Shape):
     id = serializers.IntegerField()
     username = serializers.CharField()
     workspace = serializers.UUIDField(help_text="Where your work goes when you name no workspace.")
-    read_only = serializers.BooleanField()
+    read_only = serializers.BooleanField()  # type: ignore[assignment]
 
 
 class BinnedSerializer(Shape):

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from models_app.api.base import ReportRoutes
+from models_app.api.media import JsonRenderer
 from models_app.api.shapes import AnswerSerializer, respond
 from models_app.services import answers, asking, sharing
 from models_app.services.answers import Answer
@@ -17,6 +18,10 @@ class SharedRoutes(ReportRoutes):
     authentication_classes = []
     permission_classes = []
     lookup_value_converter = "slug"
+
+    def get_renderers(self) -> list[Any]:
+        """No CSV: visitors look, and do not export."""
+        return [JsonRenderer()]
 
     def answer(self) -> Answer:
         return answers.of_link(sharing.find_link(self.kwargs["pk"]))

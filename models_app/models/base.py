@@ -82,7 +82,7 @@ class Item(Record):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.search_text = "\n".join([self.name, self.description, *(f"#{tag}#" for tag in self.tags)]).casefold()
         super().save(**options)
 

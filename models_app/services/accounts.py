@@ -28,7 +28,7 @@ _LAST_USED_PRECISION = timedelta(minutes=1)
 
 class TokenOptions(Options):
     name = serializers.CharField(max_length=NAME_LENGTH, label="Name", help_text="What will use it.")
-    read_only = serializers.BooleanField(
+    read_only = serializers.BooleanField(  # type: ignore[assignment]
         default=False, label="Read-only", help_text="It can read models and ask them questions, and change nothing."
     )
     workspace = serializers.UUIDField(required=False, allow_null=True, label="Limit it to one workspace")

@@ -39,7 +39,7 @@ def messages_of(error: Exception) -> list[tuple[str, str]]:
         return [("", str(error))]
     by_field = error.detail if isinstance(error.detail, dict) else {"": error.detail}
     return [
-        (field.removeprefix("non_field_errors"), message)
+        (str(field).removeprefix("non_field_errors"), message)
         for field, detail in by_field.items()
         for message in _flattened(detail)
     ]

@@ -52,7 +52,7 @@ def details_form(item: Any) -> Form:
 
 def _offers(dataset: Dataset, table: Table) -> dict[str, Any]:
     """The kinds and studies that suit the table, best first, and the other kinds."""
-    kinds = [
+    kinds: list[tuple[Any, str]] = [
         (kind, f"/new/{kind.slug}/?dataset={dataset.pk}")
         for kind in KINDS.values()
         if "dataset" in kind.options().fields

@@ -39,4 +39,4 @@ class Refusals(MiddlewareMixin):
         reasons = [message for _, message in messages_of(refusal)]
         # Without the request, so that the page needs no database when that is what failed.
         page = "403.html" if refusal.status_code == 403 else "refused.html"
-        return render(None, page, {"reasons": reasons}, status=refusal.status_code)  # type: ignore[arg-type]
+        return render(None, page, {"reasons": reasons}, status=refusal.status_code)

@@ -19,7 +19,7 @@ def report_context(answer: Answer) -> dict[str, Any]:
 def sent_data(request: HttpRequest) -> Any:
     if request.content_type == "application/json":
         return parse_json(request.body)
-    form = request.POST.copy()
+    form: Any = request.POST.copy()
     form.update(request.FILES)
     return form
 
