@@ -21,7 +21,7 @@ class SavedModel(Item):
     kind = models.CharField(max_length=30)
     current = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
 
-    objects = SavedModels.as_manager()
+    objects = SavedModels.as_manager()  # type: ignore[misc]
 
     class Meta:
         verbose_name = "model"

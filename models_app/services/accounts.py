@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
@@ -86,7 +87,7 @@ def create_token(caller: Caller, data: Any) -> tuple[Token, str]:
     return token, secret
 
 
-def revoke_token(caller: Caller, token_id: object) -> None:
+def revoke_token(caller: Caller, token_id: UUID) -> None:
     if not tokens_of(caller).filter(pk=token_id).delete()[0]:
         raise Http404("There is no such token.")
 

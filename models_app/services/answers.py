@@ -57,7 +57,7 @@ def of_job(job: Job) -> Answer:
         return Answer(job, version=job.version, job=job)
     if job.made:
         return of_model(job.made.model, job.made)
-    if job.action == Job.Action.READ:
+    if job.action == Job.Action.READ and job.dataset_id:
         return of_dataset(Dataset.objects.get(pk=job.dataset_id))
     return Answer(job, open_report(job.report_key), job.version)
 

@@ -1,6 +1,7 @@
 """What datasets and models have in common: their details, and the bin."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet, Value
@@ -29,7 +30,7 @@ class Details(BaseVersion):
 @transaction.atomic
 def edit(item: Dataset | SavedModel, data: Any) -> None:
     details = Details.parse(data)
-    item.refresh_from_db(from_queryset=type(item).objects.select_for_update())
+    item = type(item).objects.select_for_update().get(pk=item.pk)
     base_version = details.pop("base_version", None)
     if isinstance(item, SavedModel):
         versions.latest_number(item, base_version)
@@ -64,7 +65,7 @@ def delete_for_good(item: Dataset | SavedModel) -> None:
     item.delete()
 
 
-def find_in_bin(caller: Caller, pk: object) -> Dataset | SavedModel:
+def find_in_bin(caller: Caller, pk: UUID) -> Dataset | SavedModel:
     is_dataset = Dataset.objects.filter(pk=pk).exists()
     item: Dataset | SavedModel = (Dataset if is_dataset else SavedModel).objects.binned().fetch(caller, pk, Role.EDITOR)
     return item

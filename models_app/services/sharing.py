@@ -4,6 +4,7 @@ import secrets
 import time
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
@@ -45,7 +46,7 @@ def links_of(model: SavedModel) -> Any:
     return ShareLink.objects.live().filter(model=model).select_related("created_by").order_by("-created")
 
 
-def revoke_link(model: SavedModel, link_id: object) -> None:
+def revoke_link(model: SavedModel, link_id: UUID) -> None:
     if not model.links.filter(pk=link_id).delete()[0]:
         raise Http404("There is no such link.")
 

@@ -40,16 +40,17 @@ def held_off() -> Iterator[None]:
 def keys_in_use() -> Iterator[str]:
     for originals, *keys in Dataset.objects.values_list("originals", "table_key", "report_key").iterator():
         yield from filter(None, [*keys, *(original["key"] for original in originals)])
-    versions = Version.objects.values_list("upload", "model_key", "report_key")
-    for upload, *keys in [*versions, *Job.objects.values_list("upload", "report_key")]:
+    for upload, *keys in Version.objects.values_list("upload", "model_key", "report_key").iterator():
         yield from filter(None, [*keys, upload.get("key")])
+    for upload, report_key in Job.objects.values_list("upload", "report_key").iterator():
+        yield from filter(None, [report_key, upload.get("key")])
 
 
 def sweep() -> None:
     now = timezone.now()
     expired = Job.objects.filter(finished__lt=now - timedelta(days=RESULT_DAYS.most))
     for item in (Dataset, SavedModel):
-        expired = expired.exclude(pk__in=item.objects.exclude(job=None).values("job"))
+        expired = expired.exclude(pk__in=item.objects.exclude(job=None).values_list("job", flat=True))
     expired.defer("arguments").delete()
     Invitation.objects.filter(expires__lt=now).delete()
     SessionStore.clear_expired()

@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -108,7 +109,7 @@ def open_invitations(workspace: Workspace) -> Any:
     return workspace.invitations.filter(expires__gt=timezone.now()).select_related("created_by").order_by("-created")
 
 
-def withdraw(workspace: Workspace, invitation_id: object) -> None:
+def withdraw(workspace: Workspace, invitation_id: UUID) -> None:
     if not workspace.invitations.filter(pk=invitation_id).delete()[0]:
         raise Http404("There is no such invitation.")
 

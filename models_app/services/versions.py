@@ -83,7 +83,7 @@ def find(model: SavedModel, wanted: str | None = None, field: str = "version") -
     if not wanted or wanted == str(model.current.number):
         return model.current
     known = {} if wanted.isdecimal() else aliases(model)
-    number = int(wanted) if wanted.isdecimal() and len(wanted) < 10 else known.get(wanted)
+    number = int(wanted) if wanted.isdecimal() and len(wanted) < 10 else known.get(wanted, 0)
     if version := model.versions.filter(number=number).defer("options").first():
         return version
     names = f", and the aliases {listed(known)}" if known else ""

@@ -48,7 +48,12 @@ def test_a_model_file_and_a_copy_carry_the_history_aliases_and_details(api, outs
     api.send("POST", f"{model.url}aliases/", {"alias": "production", "version": 1})
     imported = outsider.upload(api.download(f"{model.url}export/"), "players.markov", to="models/import/")
     for twin in (imported, model.run("copy")):
-        assert [twin.body[key] for key in ("name", "description", "tags", "version")] == ["Players", "Who scores next", ["sport"], 2]
+        assert [twin.body[key] for key in ("name", "description", "tags", "version")] == [
+            "Players",
+            "Who scores next",
+            ["sport"],
+            2,
+        ]
         assert twin.api.get(f"{twin.url}?version=production")["summary"] == model.summary
         assert twin.api.get(f"{twin.url}versions/")["results"][0]["options"] == {"text": "332312131", "order": 2}
 

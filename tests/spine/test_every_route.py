@@ -44,7 +44,8 @@ MODEL = ITEM | {
 API = {
     "datasets": ITEM | {"reread": WRITES, "original": READS} | {name: {"POST": "viewer"} for name in STUDIES},
     **{
-        slug: MODEL | {each.name: WRITES if isinstance(each, Change) else {"POST": "viewer"} for each in kind.operations}
+        slug: MODEL
+        | {each.name: WRITES if isinstance(each, Change) else {"POST": "viewer"} for each in kind.operations}
         for slug, kind in KINDS.items()
     },
     "models": {"list": OWN, "import-file": OWN},
@@ -182,7 +183,9 @@ def test_each_caller_gets_only_as_far_as_their_role(group, api, workspace, edito
             member = members.get(caller)
             client = Client() if member is None else member.http if name.startswith("api:") else member.browser
             with transaction.atomic():
-                response = client.generic(method, world.address(name, pattern, caller == "visitor"), "{}", "application/json")
+                response = client.generic(
+                    method, world.address(name, pattern, caller == "visitor"), "{}", "application/json"
+                )
                 transaction.set_rollback(True)
             expected = expected_outcome(caller, EXPECTED[name][method], name)
             if outcome(response) != expected:
@@ -204,9 +207,18 @@ def test_the_admin_is_for_staff_and_account_pages_change_nothing_for_a_stranger(
     for name, pattern, _ in routes():
         address = "/" + re.sub(r"\(\?P<\w+>[^)]*\)|<[^>]+>", "1", pattern).replace("^", "").replace("$", "")
         if address.startswith("/admin/"):
-            assert all(client.get(address).status_code in (302, 403) for client in (Client(), api.browser) if name != "admin:login")
+            assert all(
+                client.get(address).status_code in (302, 403)
+                for client in (Client(), api.browser)
+                if name != "admin:login"
+            )
         elif address.startswith("/accounts/"):
             client = Client()
-            assert client.post(address, {"username": "new", "password1": "a long one", "password2": "a long one"}).status_code < 500
+            assert (
+                client.post(
+                    address, {"username": "new", "password1": "a long one", "password2": "a long one"}
+                ).status_code
+                < 500
+            )
             assert "_auth_user_id" not in client.session
     assert type(api.user).objects.count() == 1

@@ -30,7 +30,9 @@ def test_no_request_can_name_what_its_caller_cannot_see(api, workspace, outsider
         *((f"{own.url}{action}/", "dataset", dataset.id, ROLES) for action in ("score", "append", "refit")),
     ]
     for url, key, theirs, rest in attempts:
-        assert refusal(outsider, url, **{key: str(theirs)}, **rest) == refusal(outsider, url, **{key: str(uuid.uuid4())}, **rest)
+        assert refusal(outsider, url, **{key: str(theirs)}, **rest) == refusal(
+            outsider, url, **{key: str(uuid.uuid4())}, **rest
+        )
     assert outsider.browser.get(f"/new/chains/?dataset={dataset.id}").status_code == 404
 
 

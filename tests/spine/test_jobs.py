@@ -21,7 +21,11 @@ def run_next():
 def test_a_job_gives_the_same_answer_as_inline_work(api, request):
     def answers():
         model = api.fit("chains", LOG, **ROLES)
-        return model.summary, model.run("forecast", steps=2).rows("forecast"), model.run("append", values=["sun", "rain"]).summary
+        return (
+            model.summary,
+            model.run("forecast", steps=2).rows("forecast"),
+            model.run("append", values=["sun", "rain"]).summary,
+        )
 
     inline = answers()
     assert not Job.objects.exists()

@@ -71,12 +71,16 @@ def test_a_link_has_a_rate_limit_and_starts_no_job(api, monkeypatch):
     assert 429 in [ask(link, "forecast", start={"1": 1}).status_code for _ in range(4)]
 
 
-@pytest.mark.parametrize("path", ["/shared/{}/", "/api/v1/shared/{}/forecast/", "/join/{}/", "/accounts/login/?next=/x/{}/"])
+@pytest.mark.parametrize(
+    "path", ["/shared/{}/", "/api/v1/shared/{}/forecast/", "/join/{}/", "/accounts/login/?next=/x/{}/"]
+)
 def test_no_secret_reaches_the_log(api, path):
     token = token_of(share(api, chain(api)))
     try:
         raise ValueError(f"a user's value: {token}")
     except ValueError as error:
-        record = logging.makeLogRecord({"msg": "Not Found: %s", "args": (path.format(token),), "exc_info": (ValueError, error, None)})
+        record = logging.makeLogRecord(
+            {"msg": "Not Found: %s", "args": (path.format(token),), "exc_info": (ValueError, error, None)}
+        )
     line = DiscreetFormatter().format(record)
     assert token not in line and "ValueError" in line

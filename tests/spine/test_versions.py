@@ -9,7 +9,10 @@ def test_a_refit_keeps_the_options_that_it_does_not_name(api):
     model = chain(api, "010101101", order=2)
     assert model.run("refit", smoothing=1).summary["order"] == 2
     assert model.run("refit", order=None).summary["order"] == 1
-    assert sorted(model.run("refit", dataset=api.upload(LOG).id, **ROLES, ends="open").summary["states"]) == ["rain", "sun"]
+    assert sorted(model.run("refit", dataset=api.upload(LOG).id, **ROLES, ends="open").summary["states"]) == [
+        "rain",
+        "sun",
+    ]
     latest, *_, first = api.get(f"{model.url}versions/")["results"]
     assert (latest["number"], latest["dataset_name"], latest["created_by"]) == (4, "data.csv", "owner")
     assert len(latest["dataset_checksum"]) == 64
@@ -42,13 +45,18 @@ def test_an_alias_moves_and_remembers_where_it_was(api):
 @pytest.mark.parametrize(("route", "body"), [("refit", {}), ("append", {"values": ["1"]}), ("restore", {"version": 1})])
 def test_a_change_to_a_stale_version_is_a_conflict(api, editor, route, body):
     model = chain(api)
-    statuses = [who.send("POST", f"{model.url}{route}/", {**body, "base_version": 1}).status_code for who in (api, editor)]
+    statuses = [
+        who.send("POST", f"{model.url}{route}/", {**body, "base_version": 1}).status_code for who in (api, editor)
+    ]
     assert statuses == [200, 409]
 
 
 def test_a_stale_edit_of_the_details_is_a_conflict(api, editor):
     model = chain(api)
-    statuses = [who.send("PATCH", model.url, {"name": who.user.username, "base_revision": 1}).status_code for who in (api, editor)]
+    statuses = [
+        who.send("PATCH", model.url, {"name": who.user.username, "base_revision": 1}).status_code
+        for who in (api, editor)
+    ]
     assert (statuses, api.get(model.url)["name"]) == ([200, 409], "owner")
 
 
