@@ -11,7 +11,7 @@ from models_app.compute.errors import InputError, quoted
 from models_app.intake.limits import UNPACKED_BYTES
 
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("windows-1252", "windows-1251", "gb18030", "big5"),
 )
 _CHUNK = 1 << 24

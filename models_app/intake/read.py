@@ -1,17 +1,32 @@
-"""Files and pasted text to a Table."""
+"""Files, pasted text and inline rows to a Table."""
 
-import csv
-import io
+import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from models_app.compute.errors import InputError
-from models_app.intake.decoding import decode
-from models_app.intake.table import MISSING, Column, Table
+from models_app.compute.errors import InputError, listed, quoted
+from models_app.intake.column import Column, Conventions
+from models_app.intake.combine import combine
+from models_app.intake.decoding import decode, encoding_of, unpack
+from models_app.intake.draft import Draft
+from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
+from models_app.intake.lines import are_strings, arrow_in
+from models_app.intake.overrides import Overrides
+from models_app.intake.plain import read_plain
+from models_app.intake.profile import Profiled, profile_all, profile_verbatim, sample_of
+from models_app.intake.records import is_json, is_parquet, read_frame, read_json, read_parquet, read_records
+from models_app.intake.table import Part, Table
+from models_app.intake.workbook import is_workbook, read_workbook
+
+_FIRST_COMBINING_BYTE = 0xCC
+_FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -20,51 +35,125 @@ class SourceFile:
     path: Path
 
 
-def read_files(files: Sequence[SourceFile], overrides: Mapping[str, Any]) -> Table:
-    return read_text(decode(files[0].path.read_bytes(), overrides.get("encoding")), overrides)
+def read_files(files: Sequence[SourceFile], overrides: Mapping[str, Any] | None = None) -> Table:
+    chosen = Overrides.of(overrides)
+    UPLOAD_BYTES.check(sum(file.path.stat().st_size for file in files), "The upload")
+    if len(files) == 1:
+        return _table(_read_file(files[0], chosen), chosen)
+
+    drafts, size = [], 0
+    for file in files:
+        drafts.append(_read_one_of_several(file, chosen))
+        size += int(drafts[-1].frame.estimated_size())
+        UNPACKED_BYTES.check(size, "Unpacked, the upload")
+    # A short file of sequences or prose may pass for something else, until it is seen beside the others.
+    ragged = Counter(draft.layout for draft in drafts if draft.layout in ("lines", "string", "text"))
+    for layout, _ in ragged.most_common(1):
+        for place, draft in enumerate(drafts):
+            if draft.layout != layout and (draft.layout in ragged or not draft.has_header):
+                drafts[place] = _read_one_of_several(files[place], replace(chosen, layout=layout))
+    return _table(combine([file.name for file in files], drafts), chosen)
 
 
 def read_text(text: str, overrides: Mapping[str, Any] | None = None) -> Table:
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if not lines:
-        raise InputError("The file is empty.")
-    mark = next((mark for mark in ("\t", ";", ",", "->", ">", " ") if mark in lines[0]), "")
-    if mark in (" ", ""):
-        rows = [line.split() for line in lines]
-    else:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=mark[-1]) if row]
-    if len(lines) == 1 or ">" in mark or len({len(row) for row in rows}) > 1:
-        roles = {"value": "sequence", "split": {"": "characters", " ": "words"}.get(mark, mark)}
-        return _table(
-            pl.DataFrame({"sequence": lines}), layout="lines" if mark else "string", has_header=False, roles=roles
-        )
-    header = all(cell not in rows[1] and not cell[:1].isdigit() for cell in rows[0])
-    names = rows.pop(0) if header else [f"column_{index + 1}" for index in range(len(rows[0]))]
-    frame = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row").select(pl.all().replace("", None))
-    return _table(frame, has_header=header, roles={"value": names[0]} if len(names) == 1 else {})
+    chosen = Overrides.of(overrides)
+    return _table(_read_utf8(text.encode(errors="replace"), "", chosen), chosen)
 
 
 def table_from_frame(frame: pl.DataFrame) -> Table:
-    return _table(frame.cast(pl.String))
+    """A result as a dataset. Its labels are already states, so none is merged or taken for missing."""
+    return _table(read_frame(frame), Overrides(missing=[], case="keep"))
 
 
-def table_from_rows(rows: list[dict[str, Any]]) -> Table:
-    return table_from_frame(pl.DataFrame(rows, strict=False))
+def table_from_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+    return _table(read_records(rows), Overrides())
 
 
-def _table(frame: pl.DataFrame, **about: Any) -> Table:
-    return Table(frame.height, tuple(map(_profile, frame)), frame.get_column, **about)
+def _read_one_of_several(file: SourceFile, overrides: Overrides) -> Draft:
+    try:
+        return _read_file(file, overrides)
+    except InputError as error:
+        raise InputError(f"In {quoted(file.name)}: {error.message}", error.field) from error
 
 
-def _profile(text: pl.Series) -> Column:
-    given = text.filter(~text.is_in(MISSING))
-    numbers = given.cast(pl.Float64, strict=False)
-    numeric = len(given) > 0 and not numbers.has_nulls()
-    dated = len(given) > 0 and given.str.contains(r"^\d{4}[-/]\d\d[-/]\d\d").all()
-    return Column(
-        text.name,
-        "number" if numeric else "time" if dated else "text",
-        missing=len(text) - len(given),
-        distinct=given.n_unique(),
-        whole=numeric and (numbers % 1 == 0).all(),
+def _read_file(file: SourceFile, overrides: Overrides) -> Draft:
+    content = unpack(file.path.read_bytes())
+    if not content:
+        raise InputError("The file is empty.")
+    if is_workbook(content):
+        return _with_roles(read_workbook(content, overrides))
+    if is_parquet(content):
+        return _with_roles(read_parquet(content))
+    encoding = overrides.encoding or encoding_of(content)
+    if encoding not in ("ascii", "utf-8") or overrides.encoding:
+        content = decode(content, encoding).encode(errors="replace")
+    draft = _read_utf8(content, file.name, overrides)
+    if not encoding.startswith(("ascii", "utf-8")):
+        draft.understood.append(f"{encoding.replace('cp125', 'Windows-125').replace('utf', 'UTF')} text")
+    return draft
+
+
+def _read_utf8(data: bytes, name: str, overrides: Overrides) -> Draft:
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.isascii() and np.frombuffer(data, np.uint8).max() >= _FIRST_COMBINING_BYTE:
+        data = unicodedata.normalize("NFC", data.decode()).encode()
+    if fenced := _FENCE.fullmatch(data):
+        data = fenced[1]
+    if overrides.layout is None and overrides.delimiter is None and is_json(data):
+        return _with_roles(read_json(data, overrides))
+    if re.match(rb"(?i)\s*<(?:\?xml|!doctype|html|table)", data) and overrides.layout is None:
+        raise InputError("The file is XML or a web page. Open it in a spreadsheet, and save it as CSV or xlsx.")
+    return _with_roles(read_plain(data, name, overrides))
+
+
+def _with_roles(draft: Draft) -> Draft:
+    """A single column is the value, and its cells may each hold a whole sequence."""
+    if draft.frame.width == 1 and not draft.roles:
+        cells = draft.frame.to_series()
+        sample = sample_of(cells)
+        split = arrow_in(sample)
+        if not split and sample and re.fullmatch(r"(?i)seq(uence)?s?", cells.name):
+            split = "characters" if are_strings(sample) else next((m for m in ",; " if m in "".join(sample)), None)
+        draft.roles = {"value": cells.name} | ({"split": split.replace(" ", "words")} if split else {})
+    return draft
+
+
+def _table(draft: Draft, overrides: Overrides) -> Table:
+    if draft.frame.is_empty():
+        raise InputError("The file is empty.")
+    missing = None if overrides.missing is None else tuple(mark for mark in overrides.missing if mark)
+    conventions = Conventions(
+        missing, overrides.case, overrides.decimal, overrides.dates, draft.likely_decimal, draft.typed
     )
+    if draft.layout == "table":
+        profiled = profile_all(draft.frame, conventions)
+    else:
+        profiled = [profile_verbatim(cells, draft.layout, draft.roles) for cells in draft.frame]
+    by_name = {each.column.name: each for each in profiled}
+
+    def load(name: str, part: Part) -> pl.Series:
+        each = by_name[name]
+        return each.reading.values if part == "values" and each.reading else each.cells
+
+    return Table(
+        draft.frame.height,
+        tuple(each.column for each in profiled),
+        load,
+        draft.layout,
+        draft.has_header,
+        draft.roles,
+        draft.understood + _value_styles(profiled),
+        draft.notes,
+        draft.sheets,
+        conventions,
+    )
+
+
+def _value_styles(profiled: list[Profiled]) -> list[str]:
+    columns: dict[str, list[Column]] = defaultdict(list)
+    for each in profiled:
+        for style in each.reading.understood if each.reading else ():
+            columns[style].append(each.column)
+    return [f"{style} in {listed((column.name for column in found), 3)}" for style, found in columns.items()]

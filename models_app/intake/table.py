@@ -3,38 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
-from models_app.compute.errors import InputError, quoted, unknown
-from models_app.intake.column import Column, name_key
+from models_app.compute.errors import InputError, unknown
+from models_app.intake import labels as spelling
+from models_app.intake.column import Column, ColumnType, Conventions, name_key
+from models_app.intake.numbers import read_numbers
+from models_app.intake.profile import describe_stray, sample_of
+from models_app.intake.selection import select
+from models_app.intake.times import read_times
 
-__all__ = ["Column", "Layout", "Table"]
+__all__ = ["Column", "Layout", "Part", "Table"]
 
 Layout: TypeAlias = Literal["table", "lines", "string", "text", "fasta", "conll"]
-MISSING = ("NA", "N/A", "NaN", "#N/A", "null", "?")
+Part: TypeAlias = Literal["cells", "values"]
 
 
 @dataclass(frozen=True)
 class Table:
     """Rows and columns, which load when they are first read.
 
+    load: a column's cells as typed, or their values if it holds numbers or times.
     roles: the sequence roles (`value`, `group`, `label`, `split`) where the format leaves no doubt.
     understood: how the file was read, in short phrases.
-    selection_notes: what `select` dropped and changed, for a fit's report.
+    file_notes: what was set aside or assumed in reading it. Each column has notes of its own.
+    sheets: the names of a workbook's sheets.
+    origin: for a part of a dataset, how many rows the whole has and where these stand in it.
+    merges: by column, new labels for the pieces that are split out of its cells.
     """
 
     rows: int
     columns: tuple[Column, ...]
-    load: Callable[[str], pl.Series]
+    load: Callable[[str, Part], pl.Series]
     layout: Layout = "table"
     has_header: bool = True
     roles: dict[str, str] = field(default_factory=dict)
     understood: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    file_notes: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    conventions: Conventions = field(default_factory=Conventions)
+    origin: tuple[int, pl.Series] | None = None
+    merges: dict[str, dict[str, str]] = field(default_factory=dict)
     selection_notes: list[str] = field(default_factory=list)
 
     @property
@@ -43,46 +56,87 @@ class Table:
 
     @property
     def rows_read(self) -> int:
-        return self.rows
-
-    @property
-    def row_numbers(self) -> pl.Series:
-        return pl.int_range(1, self.rows + 1, eager=True).alias("row")
+        return self.origin[0] if self.origin else self.rows
 
     @cached_property
-    def _by_key(self) -> dict[str, Column]:
-        return {name_key(column.name): column for column in self.columns}
+    def row_numbers(self) -> pl.Series:
+        """Each row's place in the whole dataset, from 1."""
+        return self.origin[1] if self.origin else pl.int_range(1, self.rows + 1, eager=True).alias("row")
+
+    @property
+    def notes(self) -> list[str]:
+        return self.notes_on(*self.names)
+
+    def notes_on(self, *names: str) -> list[str]:
+        """What a report on these columns should say about its rows."""
+        notes = list(dict.fromkeys(note for name in names for note in self.column(name).notes))
+        more = [f"{len(notes) - 8:,} more notes of this kind are in the dataset's column profiles."] * (len(notes) > 8)
+        return [*self.selection_notes, *self.file_notes, *notes[:8], *more]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        loose = {name_key(column.name): column for column in reversed(self.columns)}
+        return loose | {column.name: column for column in self.columns}
 
     def has(self, name: str) -> bool:
-        return name_key(name) in self._by_key
+        return name in self._by_name or name_key(name) in self._by_name
 
     def column(self, name: str, field: str | None = None) -> Column:
+        """The column of that name, whatever its letter case and spaces."""
         if not self.has(name):
             raise unknown("column", name, self.names, field)
-        return self._by_key[name_key(name)]
+        return self._by_name.get(name) or self._by_name[name_key(name)]
 
     def text(self, name: str, field: str | None = None) -> pl.Series:
-        return self.load(self.column(name, field).name)
+        """The cells as typed. Only an empty one is null."""
+        return self.load(self.column(name, field).name, "cells")
 
     def ids(self, name: str, field: str | None = None) -> pl.Series:
+        """The cells as the names of cases, which are never merged, and never missing unless empty."""
         return self.text(name, field)
 
     def labels(self, name: str, field: str | None = None, *, keep: Collection[str] = ()) -> pl.Series:
-        return self.tidy(self.text(name, field), keep=keep)
+        """The cells as states. `keep` holds those of a model, which are never missing and keep their spelling."""
+        column = self.column(name, field)
+        cells = spelling.without(self.text(name), [mark for mark in column.marks if mark not in keep])
+        if len(keep) and column.type == "text" and not column.is_prose:
+            cells = self._as_known(cells, keep)
+        if column.folds:
+            cells = spelling.renamed(cells, {old: new for old, new in self._spellings(column) if old not in keep})
+        return cells
 
     def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> pl.Series:
-        return pieces.set(pieces.is_in([mark for mark in MISSING if mark not in keep]).fill_null(False), None)
+        """Pieces of cells, or the cells of several columns together, as states.
+
+        Pieces that bear their column's name are recoded as that column is.
+        """
+        counts = spelling.tally(pieces)
+        merges = self.merges.get(pieces.name, {})
+        marks = spelling.MISSING if self.conventions.missing is None else self.conventions.missing
+        missing = [mark for mark in marks if mark not in keep and mark not in merges and counts.pop(mark, 0)]
+        changes = spelling.commonest_spellings(counts, self.conventions.case)
+        changes = {old: new for old, new in changes.items() if old not in keep}
+        changes |= spelling.known_spellings(counts, [*keep, *merges], self.conventions.case)
+        pieces = spelling.renamed(spelling.without(pieces, missing), changes)
+        return spelling.without(spelling.renamed(pieces, merges), [""]) if merges else pieces
 
     def numbers(self, name: str, field: str | None = None) -> pl.Series:
-        labels = self.labels(name, field)
-        return self._checked(labels, labels.cast(pl.Float64, strict=False), "a number", field)
+        """Finite floats, with null where one is missing."""
+        return self._values(self.column(name, field), "number", field)
 
     def times(self, name: str, field: str | None = None) -> pl.Series:
-        labels = self.labels(name, field)
-        return self._checked(labels, labels.str.to_datetime(strict=False), "a time", field)
+        """Times without a zone, in UTC where the file gave zones, with null where one is missing."""
+        return self._values(self.column(name, field), "time", field)
 
-    def notes_on(self, *names: str) -> list[str]:
-        return list(self.selection_notes)
+    def take(self, indices: Any) -> Table:
+        """The rows at these places, from 0."""
+        places = pl.Series(indices, dtype=pl.UInt32)
+        return replace(
+            self,
+            rows=len(places),
+            load=cache(lambda name, part: self.load(name, part).gather(places)),
+            origin=(self.rows_read, self.row_numbers.gather(places)),
+        )
 
     def select(
         self,
@@ -92,13 +146,34 @@ class Table:
         group: str | None = None,
         new_data: bool = False,
     ) -> Table:
-        if where or recode:
-            raise InputError("Filters and recodes are not available yet.", "where")
-        return self
+        """The rows that pass `where`, recoded.
 
-    def _checked(self, labels: pl.Series, values: pl.Series, what: str, field: str | None) -> pl.Series:
-        for index in (labels.is_not_null() & values.is_null()).arg_true().head(1):
-            raise InputError(
-                f"Row {index + 1:,} of {quoted(labels.name)} is {quoted(labels[index])}, not {what}.", field
-            )
+        With `group`, a value that is given once for a case holds for all its rows. New data for a saved model need
+        not have every column and value that the rules name.
+        """
+        return select(self, where or {}, recode or {}, group, new_data) if where or recode else self
+
+    def _spellings(self, column: Column) -> list[tuple[str, str]]:
+        rivals = spelling.rival_spellings(spelling.without(self.text(column.name), column.marks))
+        rivals |= {label: self.rows + count for label, count in column.commonest}  # A part spells as the whole does.
+        return list(spelling.commonest_spellings(rivals, self.conventions.case).items())
+
+    def _as_known(self, cells: pl.Series, known: Collection[str]) -> pl.Series:
+        return spelling.renamed(cells, spelling.known_spellings(spelling.tally(cells), known, self.conventions.case))
+
+    def _values(self, column: Column, type_: ColumnType, field: str | None) -> pl.Series:
+        if column.type == type_ and not column.strays and not column.ambiguity:
+            return self.load(column.name, "values")
+        marks = spelling.MISSING_MEASURES if self.conventions.missing is None else self.conventions.missing
+        cells = spelling.without(self.text(column.name), marks)
+        if column.type == type_:
+            values, ambiguity = self.load(column.name, "values"), column.ambiguity
+        else:
+            reading = (read_numbers if type_ == "number" else read_times)(cells, sample_of(cells), self.conventions)
+            values, ambiguity = reading.values, reading.ambiguity
+        if values.null_count() > cells.null_count():
+            stray = describe_stray(cells, values, type_, self.row_numbers)
+            raise InputError(f"{stray} Correct it, filter it out, or list it among the dataset's missing values.", field)
+        if ambiguity:
+            raise InputError(ambiguity, field)
         return values

@@ -1,0 +1,146 @@
+"""Cuts delimited text into cells: with polars where the quoting is regular, and with the csv module where not."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models_app.compute.arrays import Ints
+from models_app.compute.errors import InputError
+from models_app.intake.draft import PADDING, check_size, frame_of, trimmed
+
+csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+
+_SMALL = 20_000
+_CHUNK = 1 << 20
+_QUOTE, _NEWLINE = ord('"'), ord("\n")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """widths: how many cells each row has. None where every row has them all."""
+
+    frame: pl.DataFrame
+    widths: Ints | None
+
+
+def sample_rows(text: str, delimiter: str) -> list[list[str]]:
+    """The rows at the start of a file, the last of which may be cut short."""
+    return list(_rows(text, delimiter, strict=False, **_quoting(text, delimiter)))
+
+
+def split_cells(data: bytes, delimiter: str, sample: str, width: int) -> Cells:
+    """`data` is UTF-8 with plain line ends, `sample` its start, and `width` that of the widest row there."""
+    check_size(1, width)
+    quoting = _quoting(sample, delimiter)
+    if len(data) > _SMALL and delimiter.isascii() and not quoting and (cells := _split_quickly(data, delimiter, width)):
+        return cells
+    text = data.decode()
+    attempts: list[tuple[str, dict[str, Any]]] = [
+        (text, quoting),
+        (re.sub(rf'" +(?={re.escape(delimiter)}|\n|\Z)', '"', text) if delimiter != " " else text, quoting),
+        (text, {"escapechar": "\\"}),
+        *[(text, {"quoting": csv.QUOTE_NONE})] * (delimiter == "\t"),
+    ]
+    failures = []
+    for attempt, dialect in attempts:
+        widths: list[int] = []
+        try:
+            rows = _rows(attempt, delimiter, strict=True, **dialect)
+            return Cells(frame_of(widths.append(len(row)) or row for row in rows), np.array(widths))  # type: ignore[func-returns-value]
+        except csv.Error:
+            failures.append(len(widths) + 1)
+    raise InputError(
+        f"Row {max(failures):,} of the file opens a quotation mark that is not closed at the end of its cell. "
+        'Inside a quoted cell, write a quotation mark twice ("").'
+    )
+
+
+def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
+    for row in csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True, **dialect):
+        yield [cell.strip(PADDING) for cell in row]
+
+
+def _quoting(sample: str, delimiter: str) -> dict[str, Any]:
+    """In a list of words parted by tabs, a quotation mark is a word like any other."""
+    literal = delimiter == "\t" and re.search(r'(?m)^"\t|\t"\t', sample)
+    return {"quoting": csv.QUOTE_NONE} if literal else {}
+
+
+def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
+    quoted = b'"' in data
+    if quoted and not _has_regular_quotes(data, ord(delimiter)):
+        return None
+    widths = None
+    try:
+        frame = _read(data, delimiter, width)
+    except pl.exceptions.PolarsError:  # A row is wider than those at the start.
+        widths = _widths(data, ord(delimiter))
+        check_size(len(widths), int(widths.max()))
+        frame = _read(data, delimiter, int(widths.max()))
+    check_size(*frame.shape)
+    if widths is None and frame.to_series(-1).has_nulls():
+        widths = _widths(data, ord(delimiter))
+    if widths is not None and len(widths) != frame.height:
+        return None
+
+    pads = [pad for pad in PADDING if pad != delimiter and (quoted or pad != "\n") and _holds(data, pad)]
+    cell = pl.all()
+    tests = [test(pad) for pad in pads for test in (cell.str.starts_with, cell.str.ends_with)] + [cell == ""] * quoted
+    if tests:
+        untidy = tests[0].or_(*tests[1:]).any()
+        names = [name for name, found in frame.select(untidy).row(0, named=True).items() if found]
+        frame = frame.with_columns(trimmed(pl.col(names))) if names else frame
+    return Cells(frame, widths)
+
+
+def _holds(data: bytes, character: str) -> bool:
+    encoded = character.encode()
+    return encoded[:1] in data and (len(encoded) == 1 or encoded in data)  # One byte is found far faster.
+
+
+def _read(data: bytes, delimiter: str, width: int) -> pl.DataFrame:
+    schema = {str(place): pl.String for place in range(width)}
+    return pl.read_csv(data, has_header=False, separator=delimiter, schema=schema, missing_columns="insert")
+
+
+def _chunks(data: bytes) -> Iterator[tuple[int, Any]]:
+    codes = np.frombuffer(data, np.uint8)
+    return ((start, codes[start : start + _CHUNK]) for start in range(0, len(codes), _CHUNK))
+
+
+def _has_regular_quotes(data: bytes, delimiter: int) -> bool:
+    """Whether each quoted cell is quoted whole. With any other quotes, polars joins rows without a word."""
+    codes = np.frombuffer(data, np.uint8)
+    may_adjoin = np.zeros(256, bool)
+    may_adjoin[[delimiter, _NEWLINE, _QUOTE]] = True
+    seen = 0
+    for start, chunk in _chunks(data):
+        quotes = start + np.flatnonzero(chunk == _QUOTE)
+        opening, closing = quotes[seen % 2 :: 2], quotes[1 - seen % 2 :: 2]
+        # Clipped at either end of the file, a quote is its own neighbour.
+        if not may_adjoin[codes.take(np.concatenate([opening - 1, closing + 1]), mode="clip")].all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0
+
+
+def _widths(data: bytes, delimiter: int) -> Ints:
+    ends, cells, inside = [np.zeros(1, np.int64)], 0, 0
+    for _, chunk in _chunks(data):
+        marks = chunk[(chunk == delimiter) | (chunk == _NEWLINE) | (chunk == _QUOTE)]
+        if (quotes := marks == _QUOTE).any() or inside:
+            parity = (np.cumsum(quotes, dtype=np.uint8) + inside) & 1
+            inside = int(parity[-1]) if len(parity) else inside
+            marks = marks[~quotes & (parity == 0)]
+        ends.append(cells + 1 + np.flatnonzero(marks == _NEWLINE))
+        cells += len(marks)
+    if not data.endswith(b"\n"):
+        ends.append(np.array([cells + 1]))
+    return np.diff(np.concatenate(ends))

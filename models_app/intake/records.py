@@ -1,0 +1,176 @@
+"""Sources that name their own columns: JSON, JSON Lines, Parquet, and tables made here."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from models_app.compute.errors import InputError, listed, quoted
+from models_app.intake.draft import Draft, cell_text, check_size, distinct_names, frame_of, trimmed
+from models_app.intake.grid import read_grid
+from models_app.intake.limits import UNPACKED_BYTES
+from models_app.intake.overrides import Overrides
+
+_STEP = " > "
+_BATCH = 50_000
+# Numbers stay as they were typed.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+def is_json(data: bytes) -> bool:
+    return re.match(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|"[^"\n]*"\s*[,\]]\s*["\n]|"[^"\n]*"\s*\]\s*\Z|-?[0-9.]+\s*,))', data) is not None
+
+
+def read_json(data: bytes, overrides: Overrides) -> Draft:
+    try:
+        first, _, rest = data.lstrip().partition(b"\n")
+        one_a_line = first.rstrip().endswith((b"}", b"]")) and re.match(rb"\s*[\[{]", rest)
+        if one_a_line and first.startswith(b"{"):
+            draft = read_records(_json_lines(data))
+        else:
+            draft = _read_document(list(_json_lines(data)) if one_a_line else _DECODER.decode(data.decode()), overrides)
+    except json.JSONDecodeError as error:
+        raise InputError(f"The JSON is not valid at line {error.lineno:,}, column {error.colno}: {error.msg}.") from error
+    except RecursionError as error:
+        raise InputError("The JSON is nested too deeply to be a table.") from error
+    draft.understood.insert(0, "JSON Lines" if one_a_line else "JSON")
+    draft.typed = True
+    return draft
+
+
+def _json_lines(data: bytes) -> Iterator[Any]:
+    for number, line in enumerate(io.BytesIO(data), 1):
+        try:
+            if not line.isspace():
+                yield _DECODER.decode(line.decode())
+        except json.JSONDecodeError as error:
+            raise InputError(f"Line {number:,} is not valid JSON: {error.msg} at column {error.colno}.") from error
+
+
+def _read_document(document: Any, overrides: Overrides) -> Draft:
+    if isinstance(document, dict):
+        return _read_object(document, overrides)
+    if not document:
+        raise InputError("The file is empty.")
+    if any(isinstance(item, dict) for item in document):
+        return read_records(document)
+    if any(isinstance(item, list) for item in document):
+        rows = (item if isinstance(item, list) else [item] for item in document)
+        return read_grid(frame_of([_cell(value) for value in row] for row in rows), overrides)
+    return read_records({"value": value} for value in document)
+
+
+def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
+    """Rows under some key, columns by name, sequences by name, or any of the forms that pandas writes."""
+    values = list(document.values())
+    if isinstance(names := document.get("columns"), list) and isinstance(rows := document.get("data"), list):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return read_records(dict(zip(distinct_names(map(_cell, names)), row, strict=True)) for row in rows)
+    nested = [key for key, value in document.items() if isinstance(value, list) and value and isinstance(value[0], dict | list)]
+    if nested:
+        key = max(nested, key=lambda key: len(document[key]))
+        draft = _read_document(document[key], overrides)
+        draft.understood.append(f"the rows under {quoted(key)}")
+        if others := [other for other in nested if other != key]:
+            draft.notes.append(f"The rows under {quoted(key)} were read, and not those under {listed(others)}.")
+        return draft
+    if values and all(isinstance(value, list) for value in values):
+        if len({len(value) for value in values}) == 1:
+            return read_records(dict(zip(document, row, strict=True)) for row in zip(*values, strict=True))
+        draft = read_records({"id": key, "sequence": value} for key, value in document.items())
+        draft.roles = {"value": "sequence", "group": "id", "split": _STEP.strip()}
+        return draft
+    if values and all(isinstance(value, dict) for value in values):
+        if all(key.isdecimal() for key in values[0]):
+            keys = dict.fromkeys(key for value in values for key in value)
+            return read_records({name: column.get(key) for name, column in document.items()} for key in keys)
+        return read_records({"row id": key, **value} for key, value in document.items())
+    return read_records([document])
+
+
+def read_records(records: Iterable[Any]) -> Draft:
+    """A nested object gives columns such as `user.id`, and a list a run of steps such as `a > b`."""
+    remaining, frames, height = iter(records), [], 0
+    while batch := list(islice(remaining, _BATCH)):
+        for place, record in enumerate(batch, height + 1):
+            if not isinstance(record, Mapping):
+                raise InputError(f"Row {place:,} is {quoted(record)}, where the others are objects with named values.")
+        height += len(batch)
+        frames.append(pl.DataFrame(dict(_columns(batch, "", height))))
+    if not frames or not any(frame.width for frame in frames):
+        raise InputError("There are no rows: the data is empty.")
+    frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal")
+    check_size(*frame.shape)
+    frame.columns = distinct_names(map(cell_text, frame.columns))
+    return Draft(frame, typed=True)
+
+
+def _columns(records: list[Any], prefix: str, height: int) -> Iterator[tuple[str, pl.Series]]:
+    keys = dict.fromkeys(key for record in records for key in record)
+    check_size(height, len(keys))
+    for key in keys:
+        values = [record.get(key) for record in records]
+        name = cell_text(f"{prefix}{key}")
+        if dict in set(map(type, values)):
+            yield from _columns([value if isinstance(value, dict) else {} for value in values], f"{name}.", height)
+            values = [None if isinstance(value, dict) else value for value in values]
+            if all(value is None for value in values):
+                continue
+        yield name, pl.Series([_cell(value) or None for value in values], dtype=pl.String)
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, list | dict):
+        return cell_text(value)
+    if isinstance(value, dict) or any(isinstance(item, list | dict) for item in value):
+        return cell_text(json.dumps(value, ensure_ascii=False, default=str))
+    return _STEP.join(cell_text(item) or "NA" for item in value)
+
+
+def is_parquet(content: bytes) -> bool:
+    return content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:1_000])
+
+
+def read_parquet(content: bytes) -> Draft:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        frame = scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError("The Parquet file is damaged or cut short.") from error
+    UNPACKED_BYTES.check(int(frame.estimated_size()), "Unpacked, the file")
+    draft = read_frame(frame)
+    draft.understood.append("Parquet")
+    return draft
+
+
+def read_frame(frame: pl.DataFrame) -> Draft:
+    columns = [cells for column in frame for cells in _as_text(column)]
+    if not columns or frame.is_empty():
+        raise InputError("There are no rows: the table is empty.")
+    check_size(frame.height, len(columns))
+    names = distinct_names(cell_text(column.name) for column in columns)
+    return Draft(pl.DataFrame(dict(zip(names, columns, strict=True))), typed=True)
+
+
+def _as_text(column: pl.Series) -> Iterator[pl.Series]:
+    dtype = column.dtype
+    if isinstance(dtype, pl.Struct):
+        for part in column.struct.unnest():
+            yield from _as_text(part.alias(f"{column.name}.{part.name}"))
+    elif dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        cells = (value.decode(errors="replace") if isinstance(value, bytes) else value for value in column.to_list())
+        yield pl.Series(column.name, [_cell(value) or None for value in cells], pl.String)
+    elif isinstance(dtype, pl.Datetime):
+        yield column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
+    elif isinstance(dtype, pl.Duration):
+        yield (column.dt.total_microseconds() / 1e6).cast(pl.String)
+    elif dtype.is_numeric() or dtype.is_temporal():
+        yield (column.fill_nan(None) if dtype.is_float() else column).cast(pl.String)
+    else:
+        cells = column.cast(pl.String).to_frame("cell").select(trimmed(pl.first().str.normalize("NFC")))
+        yield cells.to_series().alias(column.name)
