@@ -12,7 +12,7 @@ from models_app.wording import counted
 
 _CONLLU_FIELDS = ("position", "word", "lemma", "upos", "xpos", "features", "head", "relation", "relations", "misc")
 _CONLLU_LINE = re.compile(r"[0-9]+(?:[-.][0-9]+)?(?:\t[^\t]+){9}")
-_TAG = re.compile(r"[BIESLU]-\S+|[A-Z][A-Z$_-]*|[^\w\s]+")
+_TAG = re.compile(r"[BIESLU]-\S+|[A-Z_][A-Z$_-]*|[^\w\s]+")
 
 
 def is_fasta(lines: Sequence[str]) -> bool:

@@ -31,7 +31,9 @@ def combine(names: list[str], drafts: list[Draft]) -> Draft:
         if draft.roles.get("split") != first.roles.get("split"):
             raise InputError(f"{quoted(name)} parts its steps in another way than the other files do.", "delimiter")
         if lacking := [column for column in spellings.values() if column not in frame.columns]:
-            notes += [f"{quoted(name)} has no column {listed(lacking, 8)}, so those cells are missing."] * draft.has_header
+            notes += [
+                f"{quoted(name)} has no column {listed(lacking, 8)}, so those cells are missing."
+            ] * draft.has_header
         notes += [f"In {quoted(name)}: {note}" for note in draft.notes]
         frames.append(frame.with_columns(pl.lit(name).alias(source)))
 

@@ -13,12 +13,19 @@ from models_app.intake.header import Head, Row, Verdict, cells_at, filled, find_
 from models_app.intake.labels import MISSING_MEASURES
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
-from models_app.intake.profile import TOTAL
 from models_app.wording import counted
 
 SAMPLED_ROWS = 200
 _MOST_FOOTERS = 12
-_SUMMARY = re.compile(rf"{TOTAL.pattern}(?:[ (].*)?|(?:sum|mean|average|avg|median|overall|all)[:.]?")
+_TOTALS = (
+    *("total", "totals", "grand total", "subtotal", "sub-total", "sub total", "totale", "totaal", "summe", "gesamt"),
+    *("gesamtsumme", "gesamtergebnis", "zwischensumme", "итого", "всего", "合计", "总计", "小计", "合計", "總計"),
+)
+_TOTAL_CELLS = [
+    case(word) + end for word in _TOTALS for case in (str.title, str.capitalize, str.upper) for end in ("", ":")
+]
+_TOTAL = re.compile(rf"(?i)(?:{'|'.join(_TOTALS)})(?:[ :(].*)?")
+_SUMMARY = re.compile(r"(?i)(?:sum|mean|average|avg|median|overall|all)[:.]?")
 _REMARK = re.compile(r"(?i)(?:source|notes?|quelle|generated|exported|printed|report)\b.+|[#*©].* .+|\(?\d+ rows?\b.*")
 
 
@@ -58,6 +65,7 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
             "If that line is data, say that there is no header."
         )
     _name_columns(draft, header)
+    _note_subtotals(draft)
     if not head.has_header:
         draft.understood.append("no header")
     elif head.verdict == Verdict.UNKNOWN and draft.frame.width == 1:
@@ -123,7 +131,9 @@ def _are_units(row: Row, below: Sequence[Row]) -> bool:
 def _are_column_codes(row: Row, below: Sequence[Row]) -> bool:
     codes = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 6]
     unnamed = not any(row[:2]) and all(all(other[:2]) for other in below)
-    return unnamed and len(codes) == filled(row) > 3 and all(0 < after - before < 10 for before, after in pairwise(codes))
+    return (
+        unnamed and len(codes) == filled(row) > 3 and all(0 < after - before < 10 for before, after in pairwise(codes))
+    )
 
 
 def _drop_footers(draft: Draft) -> None:
@@ -137,7 +147,9 @@ def _drop_footers(draft: Draft) -> None:
     while len(rows) > 1 and len(notes) < _MOST_FOOTERS:
         if any(last := rows.pop()):
             body = [row for row in rows if any(row)]
-            kind = body and (_as_totals(last, body, frame) or _as_remark(last, body, apart=not all(map(any, rows[-3:]))))
+            kind = body and (
+                _as_totals(last, body, frame) or _as_remark(last, body, apart=not all(map(any, rows[-3:])))
+            )
             if not kind:
                 break
             notes.append(f"The row {_shown(last)} at the end of the file {kind}, and was left out.")
@@ -152,11 +164,11 @@ def _as_totals(last: Row, body: Sequence[Row], frame: pl.DataFrame) -> str | Non
         return None
     if words:
         place, word = words[0]
-        is_label = _SUMMARY.fullmatch(word) and (frame.to_series(place) == word).sum() == 1
-        # 'Average' or 'All' may be a rating like any other, unless the row is otherwise bare.
-        bare = len(words) == 1 and (place == 0 or not any(last[:place]))
-        plain = TOTAL.match(word) or (bare and (filled(last) < filled(body[-1]) or holds_measures(cells_at(body, place))))
-        return "holds totals" if is_label and plain else None
+        if any(last[:place]) or (frame.to_series(place) == word).sum() > 1:
+            return None
+        # 'Average' or 'All' may be a rating like any other, unless the row is otherwise out of place.
+        out_of_place = filled(last) < filled(body[-1]) or holds_measures(cells_at(body, place))
+        return "holds totals" if _TOTAL.fullmatch(word) or (_SUMMARY.fullmatch(word) and out_of_place) else None
     if last[0] or not all(row[0] for row in body):
         return None
     place = max(place for place, cell in enumerate(last) if cell)
@@ -172,6 +184,16 @@ def _as_remark(last: Row, body: Sequence[Row], apart: bool) -> str | None:
         return None
     stands_out = " " in first and (apart or holds_measures(column))
     return "is a remark" if (stands_out and filled(body[0]) > 1) or _REMARK.fullmatch(first) else None
+
+
+def _note_subtotals(draft: Draft) -> None:
+    for cells in draft.frame.get_columns()[:3] if draft.frame.width > 1 else ():
+        if len(places := cells.is_in(_TOTAL_CELLS).arg_true()):
+            others = f", as {counted(len(places) - 1, 'other row does', 'other rows do')}" * (len(places) > 1)
+            draft.notes.append(
+                f"Row {places[0] + 1:,} has {quoted(cells[places[0]])} in {quoted(cells.name)}{others}, and was kept. "
+                "If it sums other rows, leave it out with a filter."
+            )
 
 
 def _name_columns(draft: Draft, header: Row) -> None:

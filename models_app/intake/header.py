@@ -102,7 +102,7 @@ def judge(first: Row, below: Sequence[Row]) -> Verdict:
             alike += 1
         elif is_usual_name(cell):
             named += 1
-        elif column and _shape(cell) in map(_shape, column) and (len(cell) == 1 or not cell.isalpha()):
+        elif column and _shape(cell) in map(_shape, column) and (len(cell) == len(first) == 1 or not cell.isalpha()):
             alike += len(column) < 5 or 2 * len(set(column)) > len(column) or len(first) == 1
         else:
             named += len(column) >= 4 and 2 * len(set(column)) <= len(column)
@@ -149,7 +149,9 @@ def _below_titles(rows: Sequence[Row], used: list[int]) -> int:
     def foreign(above: list[int], index: int) -> bool:
         """The first of several sequences is short at times, but is made of the same states as the rest."""
         words = {cell for place in above for cell in rows[place] if cell and not is_measure(cell)}
-        return bool(words) and (verdict(index) >= Verdict.LIKELY or words.isdisjoint(c for r in rows[index:] for c in r))
+        return bool(words) and (
+            verdict(index) >= Verdict.LIKELY or words.isdisjoint(c for r in rows[index:] for c in r)
+        )
 
     for count, index in enumerate(used[:_MOST_TITLES]):
         above, row = used[:count], rows[index]

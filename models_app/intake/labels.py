@@ -8,7 +8,20 @@ import polars as pl
 
 MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "?")
 # These could be labels, but not among numbers or times.
-MISSING_MEASURES = (*MISSING, "na", "n.a.", "NAN", "NaT", "<NA>", "\\N", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?")
+MISSING_MEASURES = (
+    *MISSING,
+    "na",
+    "n.a.",
+    "NAN",
+    "NaT",
+    "<NA>",
+    "\\N",
+    "#DIV/0!",
+    "#VALUE!",
+    "#NUM!",
+    "#REF!",
+    "#NAME?",
+)
 
 # Up to this many cells, plain Python is quicker than starting a polars query.
 FEW = 1_000

@@ -38,7 +38,11 @@ def arrow_in(lines: Sequence[str]) -> str | None:
     """The arrow that parts the steps of these lines, if one does."""
     arrows = [match[1] for line in lines if (match := ARROW.search(line[:2_000]))]
     spaced = sum(" " in line for line in lines)
-    return max(arrows, key=arrows.count) if arrows and (4 * len(arrows) >= len(lines) or len(arrows) >= spaced > 0) else None
+    return (
+        max(arrows, key=arrows.count)
+        if arrows and (4 * len(arrows) >= len(lines) or len(arrows) >= spaced > 0)
+        else None
+    )
 
 
 def are_strings(lines: Sequence[str]) -> bool:
@@ -48,8 +52,10 @@ def are_strings(lines: Sequence[str]) -> bool:
     if len(lines) == 1:
         return not re.fullmatch(r"[+-]?[0-9]*\.[0-9]+", lines[0])
     symbols, length = set("".join(line[:2_000] for line in lines)), sum(map(len, lines)) / len(lines)
-    if 2 * len(set(lines)) <= len(lines) or symbols & set(".,:/"):
+    if 2 * len(set(lines)) <= len(lines) or symbols & set(".,:/#@"):
         return False
     if "".join(symbols).strip("-").isdecimal():
         return length >= 20 or (length >= 4 and symbols <= {"0", "1"}) or (length >= 2 * len(symbols) and length >= 6)
-    return length > 64 or (length >= 4 and (symbols <= set("ACGTUN") or len(symbols) < length <= 64 and len(symbols) <= 6))
+    return length > 64 or (
+        length >= 4 and (symbols <= set("ACGTUN") or len(symbols) < length <= 64 and len(symbols) <= 6)
+    )

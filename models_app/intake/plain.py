@@ -60,7 +60,10 @@ class _Text:
 def read_plain(data: bytes, name: str, overrides: Overrides) -> Draft:
     """`data` is UTF-8 with plain line ends."""
     if declared := re.match(rb'"?sep=(.)"?[,;\t]*\n', data):
-        data, overrides = data[declared.end() :], replace(overrides, delimiter=overrides.delimiter or declared[1].decode())
+        data, overrides = (
+            data[declared.end() :],
+            replace(overrides, delimiter=overrides.delimiter or declared[1].decode()),
+        )
     if overrides.skip:
         data = b"".join(data.split(b"\n", overrides.skip)[overrides.skip :])
     if not re.search(rb'[^\s,;|"\0]', data):
@@ -105,17 +108,31 @@ def _read_uncommented(text: _Text, comments: list[str], name: str, overrides: Ov
         if not _names_one_column(text, name):
             return read_lines(text.data, "text", "words")
     elif layout != "lines" and not delimiter and not arrow and not all(map(is_measure, text.lines[1:] or ["-"])):
-        if " " in "".join(text.lines) and (draft := _read_table(text, " ", comments, overrides, as_table)):
+        if " " in "".join(text.lines[1:] or text.lines) and (
+            draft := _read_table(text, " ", comments, overrides, as_table)
+        ):
             return draft
 
-    sparse = delimiter and arrow and sum(delimiter in line for line in text.lines) <= sum(arrow in line for line in text.lines)
+    sparse = (
+        delimiter
+        and arrow
+        and sum(delimiter in line for line in text.lines) <= sum(arrow in line for line in text.lines)
+    )
     split = arrow if arrow and (sparse or not delimiter) else delimiter
-    spaced = any(" " in line and not is_measure(line) for line in text.lines) or (len(text.lines) == 1 and " " in text.lines[0])
+    spaced = any(" " in line and not is_measure(line) for line in text.lines) or (
+        len(text.lines) == 1 and " " in text.lines[0]
+    )
     if layout != "lines":
         if as_table or (overrides.header is None and _names_one_column(text, name)):
-            return _read_column(text, replace(overrides, header=overrides.header is not False) if split or spaced else overrides)
+            return _read_column(
+                text, replace(overrides, header=overrides.header is not False) if split or spaced else overrides
+            )
         if not split and not spaced:
-            return read_lines(text.data, "string", "characters") if are_strings(text.lines) else _read_column(text, overrides)
+            return (
+                read_lines(text.data, "string", "characters")
+                if are_strings(text.lines)
+                else _read_column(text, overrides)
+            )
     return read_lines(text.data, "lines", split if split and split != " " else "words")
 
 
@@ -158,6 +175,8 @@ def _is_running_text(text: _Text, delimiter: str | None) -> bool:
 def _names_one_column(text: _Text, name: str) -> bool:
     """Whether the first line is the header of a single column, whose cells may hold spaces or arrows."""
     first, *rest = text.lines
+    if len(rest) > 1 and text.all_lines[1] == "" and is_usual_name(rest[0]):  # Below a title.
+        first, *rest = rest
     if not rest or is_measure(first) or len(first) > 40 or re.search(r"[,;\t|>]", first):
         return False
     words = {word for line in rest for word in re.split(r"[\s,;|>-]+", line)}
@@ -173,20 +192,26 @@ def _read_column(text: _Text, overrides: Overrides) -> Draft:
         frame = split_cells(text.data, _NO_DELIMITER, text.sample, 1).frame
     else:
         frame = split_lines(text.data).to_frame()
-    return replace(read_grid(frame, overrides), likely_decimal="." if '"' in text.sample or "," not in text.sample else None)
+    return replace(
+        read_grid(frame, overrides), likely_decimal="." if '"' in text.sample or "," not in text.sample else None
+    )
 
 
 def _read_table(text: _Text, delimiter: str, comments: list[str], overrides: Overrides, forced: bool) -> Draft | None:
     """None where the rows are better taken as sequences or prose."""
     spaced = delimiter == " "
     if spaced:
-        if len(text.lines) == 1 and not forced and not all(map(is_number, text.lines[0].split()[:_WIDEST_SEQUENCE_GRID])):
+        if (
+            len(text.lines) == 1
+            and not forced
+            and not all(map(is_number, text.lines[0].split()[:_WIDEST_SEQUENCE_GRID]))
+        ):
             return None
         text, delimiter = _aligned(text)
     rows = text.rows(delimiter)
     if not any(map(any, rows)):
         raise InputError("The file is empty.")
-    head = find_head(rows, overrides)
+    head = find_head(_with_titles_whole(rows) if spaced else rows, overrides)
     if comments and not head.has_header and overrides.header is None and not head.start:
         names = sample_rows(re.sub(r"^#+ *(?=\w)", "", comments[-1]), " " if spaced else delimiter)[0]
         if len(names) == len(rows[0]) and not any(map(is_measure, names)):  # As numpy writes a header.
@@ -224,7 +249,9 @@ def _read_table(text: _Text, delimiter: str, comments: list[str], overrides: Ove
 def _aligned(text: _Text) -> tuple[_Text, str]:
     """A table aligned by spaces, with one separator between its cells. Two spaces part cells that hold single ones."""
     data = text.data
-    if not re.search(r'(?m)  |\t|^ | $|"', text.sample) and not any(mark in data for mark in (b"  ", b"\t", b"\n ", b" \n")):
+    if not re.search(r'(?m)  |\t|^ | $|"', text.sample) and not any(
+        mark in data for mark in (b"  ", b"\t", b"\n ", b" \n")
+    ):
         return text, " "
 
     def widths(cell: str) -> int:
@@ -237,6 +264,15 @@ def _aligned(text: _Text) -> tuple[_Text, str]:
     line = pl.first().fill_null("")
     cut = pl.when(line.str.starts_with("# ")).then(line).otherwise(line.str.extract_all(cell).list.join("\t"))
     return _Text(split_lines(data).to_frame().select(cut.str.join("\n")).item().encode()), "\t"
+
+
+def _with_titles_whole(rows: list[list[str]]) -> list[list[str]]:
+    """Above numbers that are aligned by spaces, a line with another count of words is a title."""
+    usual = Counter(len(row) for row in reversed(rows) if row).most_common(1)[0][0]
+    start = next(place for place, row in enumerate(rows) if len(row) in (usual, usual - 1) and row)
+    if not any(map(is_measure, next(row for row in reversed(rows) if len(row) == usual))):
+        return rows
+    return [row if all(map(is_measure, row)) else [" ".join(row)] for row in rows[:start]] + rows[start:]
 
 
 def _have_row_names(body: list[list[str]], width: int) -> bool:
@@ -263,10 +299,19 @@ def _is_table(text: _Text, first: Row, body: list[list[str]], head: Head, delimi
     if head.verdict >= Verdict.LIKELY:
         if len(first) == 1:
             return False
-        return share >= 0.6 and usual - len(first) in (0, 1) if spaced else head.verdict == Verdict.CERTAIN or not _is_sentence(first)
+        return (
+            share >= 0.6 and usual - len(first) in (0, 1)
+            if spaced
+            else head.verdict == Verdict.CERTAIN or not _is_sentence(first)
+        )
     if spaced and is_prose(text.lines):
         return False
-    if not spaced and _is_running_text(text, delimiter) and all(map(_is_sentence, [first, *body][:5])) and f"{delimiter} " in text.sample:
+    if (
+        not spaced
+        and _is_running_text(text, delimiter)
+        and all(map(_is_sentence, [first, *body][:5]))
+        and f"{delimiter} " in text.sample
+    ):
         return False
     numeric = all(is_number(cell) for cell in body[0][:_WIDEST_SEQUENCE_GRID] if cell)
     if usual > (COLUMNS.most if numeric and len(body) > 1 else _WIDEST_SEQUENCE_GRID) and not head.has_header:
@@ -275,7 +320,9 @@ def _is_table(text: _Text, first: Row, body: list[list[str]], head: Head, delimi
         return share >= 0.6 and len(first) - usual in (0, 1) and (len(first) == usual or not first[-1])
     if len(body) == 1:
         return numeric
-    return usual > 1 and (share == 1 or (share >= 0.8 and (_are_mixed(body) or (numeric and usual == max(map(len, body))))))
+    return usual > 1 and (
+        share == 1 or (share >= 0.8 and (_are_mixed(body) or (numeric and usual == max(map(len, body)))))
+    )
 
 
 def _is_sentence(row: Row) -> bool:

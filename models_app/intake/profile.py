@@ -18,10 +18,6 @@ from models_app.intake.numbers import is_number, read_numbers
 from models_app.intake.times import is_time, read_times
 from models_app.wording import counted
 
-TOTAL = re.compile(
-    r"(?i)(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaal|summe|gesamt(?:summe|ergebnis)?|итого|всего|合计|总计|合計|總計)"
-    r"(?: general| général)?:?"
-)
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:u?u?id|guid|key)$|^id[\W_]|^(?:case|user|session|customer|patient|row)(?:id|[\W_]?n(?:o|umber))?$"
     r"|^case:concept:name$)|[a-z]I[dD]$"
@@ -245,4 +241,6 @@ def _histogram(numbers: np.ndarray, low: float, high: float) -> tuple[int, ...]:
 
 
 def _iso(microseconds: int) -> str:
-    return str(np.datetime64(int(microseconds), "us").astype("datetime64[s]")).replace("T", " ").removesuffix(" 00:00:00")
+    return (
+        str(np.datetime64(int(microseconds), "us").astype("datetime64[s]")).replace("T", " ").removesuffix(" 00:00:00")
+    )

@@ -22,7 +22,12 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 
 
 def is_json(data: bytes) -> bool:
-    return re.match(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|"[^"\n]*"\s*[,\]]\s*["\n]|"[^"\n]*"\s*\]\s*\Z|-?[0-9.]+\s*,))', data) is not None
+    return (
+        re.match(
+            rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|"[^"\n]*"\s*[,\]]\s*["\n]|"[^"\n]*"\s*\]\s*\Z|-?[0-9.]+\s*,))', data
+        )
+        is not None
+    )
 
 
 def read_json(data: bytes, overrides: Overrides) -> Draft:
@@ -34,7 +39,9 @@ def read_json(data: bytes, overrides: Overrides) -> Draft:
         else:
             draft = _read_document(list(_json_lines(data)) if one_a_line else _DECODER.decode(data.decode()), overrides)
     except json.JSONDecodeError as error:
-        raise InputError(f"The JSON is not valid at line {error.lineno:,}, column {error.colno}: {error.msg}.") from error
+        raise InputError(
+            f"The JSON is not valid at line {error.lineno:,}, column {error.colno}: {error.msg}."
+        ) from error
     except RecursionError as error:
         raise InputError("The JSON is nested too deeply to be a table.") from error
     draft.understood.insert(0, "JSON Lines" if one_a_line else "JSON")
@@ -70,7 +77,11 @@ def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
     if isinstance(names := document.get("columns"), list) and isinstance(rows := document.get("data"), list):
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
             return read_records(dict(zip(distinct_names(map(_cell, names)), row, strict=True)) for row in rows)
-    nested = [key for key, value in document.items() if isinstance(value, list) and value and isinstance(value[0], dict | list)]
+    nested = [
+        key
+        for key, value in document.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict | list)
+    ]
     if nested:
         key = max(nested, key=lambda key: len(document[key]))
         draft = _read_document(document[key], overrides)

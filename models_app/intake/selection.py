@@ -114,7 +114,9 @@ def _within(table: Table, column: Column, tests: Mapping[str, Any]) -> pl.Series
 def _number(column: Column, bound: Any) -> float:
     reading = read_numbers(pl.Series([str(bound)]), [str(bound)], Conventions(likely_decimal="."))
     if reading.values[0] is None or reading.ambiguity:
-        raise InputError(f"Filter {quoted(column.name)} by a plain number such as 1234.5, not {quoted(bound)}.", "where")
+        raise InputError(
+            f"Filter {quoted(column.name)} by a plain number such as 1234.5, not {quoted(bound)}.", "where"
+        )
     return float(reading.values[0])
 
 
@@ -149,30 +151,20 @@ def _is_binning(rule: Mapping[str, Any]) -> bool:
 
 
 def _check_old_labels(table: Table, recode: Mapping[str, Any]) -> None:
-    """A label may be a whole cell, or a piece of one that holds a sequence."""
     for name, rule in recode.items():
         columns = _columns(table, name)
-        if _is_binning(rule):
+        if _is_binning(rule) or any(column.type == "number" for column in columns if name != EVERY_COLUMN):
             continue
-        present = pl.concat([table.text(column.name).drop_nulls().unique() for column in columns])
-        lowered = present.str.to_lowercase()
-        for old in rule:
-            piece = pl.escape_regex(old.lower())
-            if not lowered.str.contains(piece if len(old) <= 1 else rf"(?:^|\W){piece}(?:$|\W)").any():
-                raise unknown(f"{quoted(name)} of", old, present.unique().sort(), "recode")
+        present = pl.concat([table.labels(column.name, keep=list(rule)).drop_nulls().unique() for column in columns])
+        found = {"", *present.filter(present.is_in(list(rule)))}
+        for old in (old for old in rule if old not in found):
+            raise unknown(f"{quoted(name)} of", old, present.unique().sort(), "recode")
 
 
 def _recoded(table: Table, columns: list[Column], rule: Mapping[str, Any]) -> Table:
-    if _is_binning(rule):
-        chosen = columns if len(columns) == 1 else [c for c in columns if c.type == "number" and not c.is_id]
-        changed, merges = [_binned(table, column, rule) for column in chosen], table.merges
-    else:
-        names = {str(old): "" if new is None else str(new) for old, new in rule.items()}
-        chosen = columns if len(columns) == 1 else [column for column in columns if not column.is_id]
-        changed = [_merged(table, column, names) for column in chosen]
-        # Where a cell was recoded whole, its new label is not recoded again as a piece.
-        for_pieces = {old: new for old, new in names.items() if old not in names.values()}
-        merges = table.merges | {column.name: for_pieces for column in chosen}
+    if len(columns) > 1:
+        columns = [each for each in columns if not each.is_id and (each.type == "number" or not _is_binning(rule))]
+    changed = [(_binned if _is_binning(rule) else _merged)(table, column, rule) for column in columns]
     by_name = {each.column.name: each for each in changed}
 
     def load(name: str, part: Part) -> pl.Series:
@@ -181,15 +173,18 @@ def _recoded(table: Table, columns: list[Column], rule: Mapping[str, Any]) -> Ta
         return each.reading.values if part == "values" and each.reading else each.cells
 
     profiles = tuple(by_name[column.name].column if column.name in by_name else column for column in table.columns)
-    return replace(table, columns=profiles, load=load, merges=merges)
+    return replace(table, columns=profiles, load=load)
 
 
-def _merged(table: Table, column: Column, names: dict[str, str]) -> Profiled:
+def _merged(table: Table, column: Column, rule: Mapping[str, Any]) -> Profiled:
+    names = {str(old): "" if new is None else str(new) for old, new in rule.items()}
     cells = table.text(column.name)
     labels = table.labels(column.name, keep=[*names, *column.marks])
     if column.type == "number":  # -999 also names -999.0
         numbered = {value: new for old, new in names.items() if (value := _plain(old)) is not None}
-        spelled = {cell: _plain(cell) for cell in cells.filter(cells.cast(float, strict=False).is_in(list(numbered)))}
+        spelled = {
+            cell: _plain(cell) for cell in cells.filter(cells.cast(float, strict=False).is_in(list(numbered))).unique()
+        }
         names = {cell: numbered[value] for cell, value in spelled.items() if value in numbered} | names
     merged = spelling.renamed(labels.fill_null("") if "" in names else labels, names)
     marks = tuple(mark for mark in column.marks if mark not in names.values())

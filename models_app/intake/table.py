@@ -33,7 +33,6 @@ class Table:
     file_notes: what was set aside or assumed in reading it. Each column has notes of its own.
     sheets: the names of a workbook's sheets.
     origin: for a part of a dataset, how many rows the whole has and where these stand in it.
-    merges: by column, new labels for the pieces that are split out of its cells.
     """
 
     rows: int
@@ -47,7 +46,6 @@ class Table:
     sheets: list[str] = field(default_factory=list)
     conventions: Conventions = field(default_factory=Conventions)
     origin: tuple[int, pl.Series] | None = None
-    merges: dict[str, dict[str, str]] = field(default_factory=dict)
     selection_notes: list[str] = field(default_factory=list)
 
     @property
@@ -106,19 +104,14 @@ class Table:
         return cells
 
     def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> pl.Series:
-        """Pieces of cells, or the cells of several columns together, as states.
-
-        Pieces that bear their column's name are recoded as that column is.
-        """
+        """Pieces of cells, or the cells of several columns together, as states."""
         counts = spelling.tally(pieces)
-        merges = self.merges.get(pieces.name, {})
         marks = spelling.MISSING if self.conventions.missing is None else self.conventions.missing
-        missing = [mark for mark in marks if mark not in keep and mark not in merges and counts.pop(mark, 0)]
+        missing = [mark for mark in marks if mark not in keep and counts.pop(mark, 0)]
         changes = spelling.commonest_spellings(counts, self.conventions.case)
         changes = {old: new for old, new in changes.items() if old not in keep}
-        changes |= spelling.known_spellings(counts, [*keep, *merges], self.conventions.case)
-        pieces = spelling.renamed(spelling.without(pieces, missing), changes)
-        return spelling.without(spelling.renamed(pieces, merges), [""]) if merges else pieces
+        changes |= spelling.known_spellings(counts, keep, self.conventions.case)
+        return spelling.renamed(spelling.without(pieces, missing), changes)
 
     def numbers(self, name: str, field: str | None = None) -> pl.Series:
         """Finite floats, with null where one is missing."""
@@ -173,7 +166,9 @@ class Table:
             values, ambiguity = reading.values, reading.ambiguity
         if values.null_count() > cells.null_count():
             stray = describe_stray(cells, values, type_, self.row_numbers)
-            raise InputError(f"{stray} Correct it, filter it out, or list it among the dataset's missing values.", field)
+            raise InputError(
+                f"{stray} Correct it, filter it out, or list it among the dataset's missing values.", field
+            )
         if ambiguity:
             raise InputError(ambiguity, field)
         return values

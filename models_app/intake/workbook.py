@@ -30,7 +30,8 @@ def read_workbook(content: bytes, overrides: Overrides) -> Draft:
         names = [sheet.name for sheet in sheets]
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         candidates = [_named(names, overrides.sheet)] if overrides.sheet else visible
-        sheet = next((sheet for sheet in map(book.get_sheet_by_name, candidates) if sheet.height), None)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates)
+        sheet = next((sheet for sheet in loaded if sheet.height), None)
         if sheet is None:
             raise InputError(f"The sheet {listed(candidates)} is empty.", "sheet" if overrides.sheet else None)
         rows = sheet.to_python(skip_empty_area=not overrides.skip, preserve_errors=True)[overrides.skip :]
@@ -72,7 +73,9 @@ def _check_archive(content: bytes) -> None:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 xml = archive.read(name)
                 far = set(re.findall(rb'<c r="([A-Z]{2,3})[0-9]+"[^>/]*>', xml))
-                last_row = re.search(rb'r="[A-Z]*([0-9]{1,9})"', xml[max(xml.rfind(b"<c r=", 0, xml.rfind(b"</c>")), 0) :])
+                last_row = re.search(
+                    rb'r="[A-Z]*([0-9]{1,9})"', xml[max(xml.rfind(b"<c r=", 0, xml.rfind(b"</c>")), 0) :]
+                )
                 width = max((_column_number(letters) for letters in far), default=26)
                 # A loaded cell takes about four times the room of one in a text file.
                 CELLS.check(4 * width * int(last_row[1] if last_row else 1), "The area that the sheet's cells span")

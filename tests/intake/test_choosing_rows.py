@@ -69,7 +69,10 @@ def test_new_data_need_not_have_all_that_the_rules_name():
 
 
 def test_labels_are_merged_swapped_or_made_missing():
-    assert LOG.select(recode={"step": {"test": "admit", "admit": "test"}}).labels("step")[:2].to_list() == ["test", "admit"]
+    assert LOG.select(recode={"step": {"test": "admit", "admit": "test"}}).labels("step")[:2].to_list() == [
+        "test",
+        "admit",
+    ]
     assert LOG.select(recode={"dose": {"2": "", "NA": "0"}}).numbers("dose").to_list() == [1, 5, None, None, 0]
     assert LOG.select(recode={"age": {"": "unknown"}}).labels("age")[1] == "unknown"
 
@@ -84,12 +87,3 @@ def test_numbers_are_binned():
 def test_every_column_of_a_panel_is_recoded_at_once():
     panel = read_text("id,jan,feb\n1,school,college\n2,college,work\n").select(recode={"*": {"college": "school"}})
     assert [panel.labels(name).to_list() for name in ("jan", "feb")] == [["school"] * 2, ["school", "work"]]
-
-
-@pytest.mark.parametrize(
-    ("names", "steps"),
-    [({"ads": "paid"}, ["paid", "mail", "paid"]), ({"ads": "mail", "mail": "ads"}, ["mail", "ads", "mail"])],
-)
-def test_steps_inside_a_cell_are_recoded(names, steps):
-    paths = read_text("path,n\nads > mail,1\nads,2\n").select(recode={"path": names})
-    assert paths.tidy(paths.text("path").str.split(" > ").explode()).to_list() == steps

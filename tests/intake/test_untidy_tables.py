@@ -106,7 +106,9 @@ def test_cells_come_back_as_the_csv_module_wrote_them(read, rows, delimiter):
     pieces = ["a", "b c", ",", ";", '"', "\n", "é", "\t", "|", "'", "\\"]
     cells = [["x" + "".join(generator.choices(pieces, k=3)) + "y" for _ in range(2)] for _ in range(rows)]
     written = io.StringIO()
-    csv.writer(written, delimiter=delimiter).writerows([["n", "left", "right"], *([n, *row] for n, row in enumerate(cells))])
+    csv.writer(written, delimiter=delimiter).writerows(
+        [["n", "left", "right"], *([n, *row] for n, row in enumerate(cells))]
+    )
     table = read(written.getvalue())
     assert [list(row) for row in zip(table.text("left"), table.text("right"), strict=True)] == cells
 
@@ -165,7 +167,9 @@ def test_columns_get_distinct_names_that_match_loosely(read):
         table.column("case")
 
 
-@pytest.mark.parametrize("content", [b"", b"\n \n", b",,\n,,\n", b"\xef\xbb\xbf", b"user,day,state\n", b"# nothing\n", b"[]"])
+@pytest.mark.parametrize(
+    "content", [b"", b"\n \n", b",,\n,,\n", b"\xef\xbb\xbf", b"user,day,state\n", b"# nothing\n", b"[]"]
+)
 def test_a_file_without_rows_is_refused(read, content):
     with pytest.raises(InputError, match="empty"):
         read(content)
@@ -173,7 +177,10 @@ def test_a_file_without_rows_is_refused(read, content):
 
 def test_overrides_win(read, contents):
     text = "junk,junk,junk\na:b\n1,5:-\n2,5:x\n"
-    assert contents(read(text, skip=1, delimiter=":", decimal=",", missing=["-"])) == {"a": [1.5, 2.5], "b": [None, "x"]}
+    assert contents(read(text, skip=1, delimiter=":", decimal=",", missing=["-"])) == {
+        "a": [1.5, 2.5],
+        "b": [None, "x"],
+    }
     assert read("x,y\n1,2\n", header=False).rows == 2
     assert read("1,2\n3,4\n", header=True).names == ["1", "2"]
     assert read("state\nłódź\n".encode("cp1250"), encoding="cp1250").text("state")[0] == "łódź"

@@ -67,7 +67,14 @@ def test_a_stray_cell_is_named_when_its_column_is_used(stray):
 
 @pytest.mark.parametrize(
     "cells",
-    [["0", "1-5", "6+"], ["1", "2", "3", "2", "4+"], ["01", "1", "2"], ["1a", "2a"], ["1.2.10", "1.3.11"], ["5 kg", "5 g"]],
+    [
+        ["0", "1-5", "6+"],
+        ["1", "2", "3", "2", "4+"],
+        ["01", "1", "2"],
+        ["1a", "2a"],
+        ["1.2.10", "1.3.11"],
+        ["5 kg", "5 g"],
+    ],
 )
 def test_codes_are_text(cells):
     assert column_of(cells).column("x").type == "text"
@@ -117,7 +124,12 @@ def test_other_spellings_of_a_time(cell, time):
 
 def test_a_column_may_mix_dates_with_times():
     times = column_of(["2026-03-04", "2026-03-04 10:00", "2026-03-04T10:00:01.5", "5 Mar 2026"]).times("x")
-    assert [time.isoformat()[8:] for time in times] == ["04T00:00:00", "04T10:00:00", "04T10:00:01.500000", "05T00:00:00"]
+    assert [time.isoformat()[8:] for time in times] == [
+        "04T00:00:00",
+        "04T10:00:00",
+        "04T10:00:01.500000",
+        "05T00:00:00",
+    ]
 
 
 def test_dates_that_read_two_ways_are_asked_about():
