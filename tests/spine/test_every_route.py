@@ -104,7 +104,7 @@ class World:
 
     def __init__(self, owner, workspace, slug):
         caller, kind = Caller(owner.user), KINDS[slug]
-        made, arguments = examples.create(caller, f"{slug}-{kind.examples[0].slug}", {})
+        made, _ = examples.create(caller, f"{slug}-{kind.examples[0].slug}", {})
         self.model = SavedModel.objects.fetch(caller, made.pk)
         self.report = answers.of_model(self.model).served.for_visitors().report
         self.dataset, self.binned = (Dataset.objects.get(pk=owner.upload(LOG).id) for _ in range(2))
