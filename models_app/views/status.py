@@ -12,7 +12,9 @@ def health(request: HttpRequest) -> HttpResponse:
         status = "ready" if worker.is_ready() else "waiting for a worker"
     except DatabaseError:
         status = "no database"
-    return JsonResponse({"status": status}, status=200 if status == "ready" else 503)
+    response = JsonResponse({"status": status}, status=200 if status == "ready" else 503)
+    response._has_been_logged = True  # type: ignore[attr-defined]  # A probe's every try is not an error to log.
+    return response
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

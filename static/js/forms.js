@@ -6,6 +6,9 @@ import { messagesIn, Refusal, send } from "./requests.js";
 
 const LARGE_UPLOAD = 1_000_000;
 
+/** Not form.dataset, which an input named "dataset" hides. */
+const setting = (form, name) => form.getAttribute(`data-${name}`);
+
 export function clearErrors(form) {
   for (const error of form.querySelectorAll(".error")) error.remove();
   for (const input of form.querySelectorAll("[aria-invalid]")) input.removeAttribute("aria-invalid");
@@ -55,12 +58,12 @@ function confirmed(question) {
 }
 
 function carryOn(form, result) {
-  const { then, reveal } = form.dataset;
+  const then = setting(form, "then");
   if (then === "answer") showAnswer(result);
   else if (then === "page") location.assign(result.page);
   else if (then === "reveal") {
     const box = form.querySelector("[data-revealed]");
-    box.querySelector("pre").textContent = result[reveal];
+    box.querySelector("pre").textContent = result[setting(form, "reveal")];
     box.hidden = false;
   } else if (then?.startsWith("/")) location.assign(then.replace("{id}", result.id));
   else if (then !== "stay") location.reload();
@@ -68,14 +71,15 @@ function carryOn(form, result) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!form.dataset.send || event.defaultPrevented) return;
+  if (!setting(form, "send") || event.defaultPrevented) return;
   event.preventDefault();
-  if (form.ariaBusy === "true" || (form.dataset.confirm && !(await confirmed(form.dataset.confirm)))) return;
+  const question = setting(form, "confirm");
+  if (form.ariaBusy === "true" || (question && !(await confirmed(question)))) return;
   const body = new FormData(form, event.submitter);
   const size = [...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  const accept = form.dataset.then === "answer" ? "text/html" : "application/json";
+  const accept = setting(form, "then") === "answer" ? "text/html" : "application/json";
   await whileBusy(form, async (onProgress) => {
-    const options = { method: form.dataset.send, body, accept, onProgress: size > LARGE_UPLOAD && onProgress };
+    const options = { method: setting(form, "send"), body, accept, onProgress: size > LARGE_UPLOAD && onProgress };
     carryOn(form, await send(form.getAttribute("action"), options));
   });
 });
@@ -96,7 +100,7 @@ for (const form of document.forms) applyConditions(form);
 
 document.addEventListener("change", ({ target: { form } }) => {
   if (form) applyConditions(form);
-  if (form && "sendOnChange" in form.dataset) form.requestSubmit();
+  if (form?.hasAttribute("data-send-on-change")) form.requestSubmit();
 });
 
 // An export can be refused, and a plain link would then leave the page for the bare message.

@@ -53,7 +53,7 @@ customElements.define(
 
     /** A fit's form loads again, with its guesses for this dataset. A question's form gets its columns. */
     async use({ form, value }) {
-      if ("reloadForDataset" in form.dataset) return location.assign(`?dataset=${value}`);
+      if (form.hasAttribute("data-reload-for-dataset")) return location.assign(`?dataset=${value}`);
       const { columns } = (await send(`/api/v1/datasets/${value}/`)).summary;
       for (const list of form.querySelectorAll("[data-columns]")) {
         const types = list.dataset.columns;
