@@ -105,6 +105,14 @@ class Propagation:
         states = np.concatenate(chains)[random.choice(_CHAINS * kept, rows, replace=False)]
         return Sample(states, Approximation("Gibbs sampling", _BURN_IN + _THINNING * kept, between < _MIXED, between))
 
+    def complete(self, numbers: Numbers, codes: Ints, random: np.random.Generator) -> Ints:
+        """One draw for each row of evidence."""
+        states = np.zeros_like(codes)
+        for evidence, drawn in zip(codes, states, strict=True):
+            now, _ = self._settle(numbers, evidence, LOG_SUM)
+            decide(self.scopes, self.links, numbers.logs, now, LOG_SUM, random.random(len(drawn)), drawn)
+        return states
+
     def _settle(self, numbers: Numbers, codes: Ints, arithmetic: int) -> tuple[Beliefs, Approximation]:
         sizes, starts = self.scopes.sizes, self.links.belief_at
         beliefs = np.repeat(np.where(codes < 0, 0.0, -np.inf), sizes)

@@ -154,13 +154,15 @@ class Engine:
     def classify(self, target: int, codes: Ints) -> Predictions:
         """codes: (rows, variables), -1 where missing. The target's own column is not read."""
         rows, which, _ = distinct_rows(np.where(np.arange(codes.shape[1]) == target, MISSING, codes))
-        if (rows >= self.graph.sizes).any():
-            raise ValueError("A code is not one of its variable's states.")
-        seen = np.flatnonzero((rows >= 0).any(axis=0)).tolist()
-        problem = self.pose(NO_EVIDENCE, [target, *seen], np.flatnonzero((rows >= 0).all(axis=0)).tolist())
-        found = problem.solve(wanted(self.potentials.sizes, [target]), problem.rows(seen, rows[:, seen]))
+        problem, rows = self.pose_rows(rows, [target])
+        found = problem.solve(wanted(self.potentials.sizes, [target]), rows)
         found.marginals[found.log_z == -np.inf] = np.nan
         return Predictions(found.marginals[which], found.approximation)
+
+    def complete(self, codes: Ints, random: np.random.Generator) -> Ints:
+        """The rows, each with its missing cells drawn together from their posterior."""
+        problem, rows = self.pose_rows(codes, range(codes.shape[1]))
+        return problem.solver.complete(problem.numbers, rows, random)[:, : codes.shape[1]]
 
     def explain(self, evidence: Evidence = NO_EVIDENCE) -> Explanation:
         """The most probable state of all the variables together."""
@@ -229,6 +231,14 @@ class Engine:
         if last is None or last[0] != key:
             last = self._last_narrowed = key, self._solver_for(potentials, *key)
         return Problem(last[1], numbers, codes)
+
+    def pose_rows(self, codes: Ints, about: Iterable[int]) -> tuple[Problem, Ints]:
+        """The problem that suits these rows of evidence, and the rows in its terms."""
+        if (codes >= self.graph.sizes).any():
+            raise ValueError("A code is not one of its variable's states.")
+        seen = np.flatnonzero((codes >= 0).any(axis=0)).tolist()
+        problem = self.pose(NO_EVIDENCE, [*about, *seen], np.flatnonzero((codes >= 0).all(axis=0)).tolist())
+        return problem, problem.rows(seen, codes[:, seen])
 
     def solved(self, problem: Problem, asked: Wanted | None = None, counted: bool = False) -> Solution:
         found = problem.solve(asked, weights=np.ones(1) if counted else None)

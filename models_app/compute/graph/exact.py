@@ -12,10 +12,10 @@ from models_app.compute.graph.passes import solve_rows, trace
 from models_app.compute.graph.plan import SUMMED, Tree
 from models_app.compute.graph.potentials import Numbers, Scopes
 from models_app.compute.graph.products import LOG_MAX, PLAIN
-from models_app.compute.parallel import spans
+from models_app.compute.parallel import parallel_map, spans
 
 _SECONDS_PER_NODE = 1.5e-7
-_DRAWS_AT_ONCE = 2**22
+_DRAWS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -57,16 +57,24 @@ class JunctionTree:
         return None
 
     def best(self, numbers: Numbers, codes: Ints) -> Sample:
-        return Sample(self._trace(numbers, codes, LOG_MAX, np.zeros((1, len(codes)))), None)
+        return Sample(self._trace(numbers, codes[None], 1, LOG_MAX, np.random.default_rng(0)), None)
 
     def sample(self, numbers: Numbers, codes: Ints, rows: int, random: np.random.Generator) -> Sample:
-        parts = [
-            self._trace(numbers, codes, PLAIN, random.random((stop - start, len(codes))))
-            for start, stop in spans(rows, max(_DRAWS_AT_ONCE // len(codes), 1))
-        ]
-        return Sample(np.concatenate(parts), None)
+        return Sample(self._trace(numbers, codes[None], rows, PLAIN, random), None)
 
-    def _trace(self, numbers: Numbers, codes: Ints, arithmetic: int, draws: Floats) -> Ints:
-        states = np.zeros(draws.shape, np.int32)
-        trace(self.tree, self.scopes, numbers, np.empty(self.cells), codes, arithmetic, draws, states)
+    def complete(self, numbers: Numbers, codes: Ints, random: np.random.Generator) -> Ints:
+        """One draw for each row of evidence."""
+        return self._trace(numbers, codes, len(codes), PLAIN, random)
+
+    def _trace(self, numbers: Numbers, codes: Ints, rows: int, arithmetic: int, random: np.random.Generator) -> Ints:
+        states = np.empty((rows, codes.shape[1]), np.int32)
+        # Each part repeats the upward pass where the evidence is shared, so a costly tree gets longer parts.
+        parts = spans(rows, max(max(_DRAWS_AT_ONCE, self.cells) // codes.shape[1], 1))
+
+        def draw(part: tuple[tuple[int, int], np.random.Generator]) -> None:
+            these = slice(*part[0])
+            evidence, draws = codes[these] if len(codes) > 1 else codes, part[1].random(states[these].shape)
+            trace(self.tree, self.scopes, numbers, np.empty(self.cells), evidence, arithmetic, draws, states[these])
+
+        parallel_map(draw, zip(parts, random.spawn(len(parts)), strict=True))
         return states

@@ -240,15 +240,17 @@ def trace(
 ) -> None:
     """Fill each row of `states` with a sample, or under LOG_MAX with the best states.
 
-    draws: (rows, variables), uniform.
+    codes: one row of evidence for all, or one for each. draws: (rows, variables), uniform.
     """
     layout = new_layout(tree, scopes.sizes)
-    spare = arena[lay_out(tree, scopes.sizes, codes, layout) :]
-    total, arithmetic = _collect(tree, scopes, numbers, layout, arena, spare, arithmetic)
-    for row in range(len(states) if total > -np.inf else 0):
-        for variable in range(len(codes)):
-            states[row, variable] = layout.state[variable]
-        for node in range(len(tree.parent) - 1, -1, -1):
+    spare, total, used = arena, 0.0, arithmetic
+    for row in range(len(states)):
+        if row < len(codes):
+            spare = arena[lay_out(tree, scopes.sizes, codes[row], layout) :]
+            total, used = _collect(tree, scopes, numbers, layout, arena, spare, arithmetic)
+        for variable in range(len(layout.state)):
+            states[row, variable] = max(layout.state[variable], 0)
+        for node in range(len(tree.parent) - 1 if total > -np.inf else -1, -1, -1):
             if tree.children[node, 0] >= 0 and layout.lengths[node, SUMMED] > 1:
                 draw = draws[row, tree.variables[tree.bounds[node, SUMMED]]]
-                _choose(tree, layout, arena, spare, arithmetic, node, draw, states[row])
+                _choose(tree, layout, arena, spare, used, node, draw, states[row])

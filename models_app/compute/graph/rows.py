@@ -1,8 +1,11 @@
 """Rows of coded states."""
 
+from collections.abc import Sequence
+from math import prod
+
 import numpy as np
 
-from models_app.compute.arrays import Ints
+from models_app.compute.arrays import Floats, Ints
 
 
 def distinct_rows(codes: Ints) -> tuple[Ints, Ints, Ints]:
@@ -15,3 +18,18 @@ def distinct_rows(codes: Ints) -> tuple[Ints, Ints, Ints]:
         keys, room = keys * size + column + 1, room * size
     _, first, which, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     return codes[first], which, counts
+
+
+def tabulate(codes: Ints, scope: Sequence[int], sizes: Ints) -> Floats:
+    """How many rows have each combination of the scope's states. A row that lacks any of them is not counted."""
+    shape = sizes[list(scope)].tolist()
+    cells, lacking = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)
+    for variable, size in zip(scope, shape, strict=True):
+        cells *= size
+        cells += codes[:, variable]
+        lacking |= codes[:, variable] < 0
+    return (
+        np.bincount(cells[~lacking] if lacking.any() else cells, minlength=prod(shape))
+        .reshape(shape)
+        .astype(np.float64)
+    )

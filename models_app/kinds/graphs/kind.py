@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from models_app.compute.errors import InputError, listed
 from models_app.compute.graph.model import Graph
+from models_app.compute.graph.warm import warm_up
 from models_app.formats.bif import write_bif
 from models_app.formats.dot import write_dot
 from models_app.formats.net import write_net
@@ -41,6 +42,7 @@ def _suggest(table: Table) -> Suggestion | None:
 
 
 def _warm_up() -> None:
+    warm_up()
     describe(build.fit(Inputs(GraphOptions().run_validation(EXAMPLES[0].options))))
 
 

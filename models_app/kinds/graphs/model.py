@@ -13,7 +13,8 @@ from models_app.compute.graph.check import check_graph
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
 from models_app.compute.graph.structure import uncovered_scopes
-from models_app.kinds.graphs.learning import Learned
+from models_app.intake.cases import Variable
+from models_app.kinds.graphs.learning import Learned, check_learned
 
 
 @dataclass(frozen=True)
@@ -93,13 +94,17 @@ class Network:
 
     def state(self, variable: int, name: str, field: str) -> int:
         states = self.graph.states[variable]
-        if name not in states:
+        if name in states:
+            return states.index(name)
+        if (state := Variable(self.graph.names[variable], states).code_of(name)) < 0:
             raise unknown(f"state of {quoted(self.graph.names[variable])} called", name, states, field)
-        return states.index(name)
+        return state
 
 
 def check(network: Network) -> None:
     check_graph(network.graph)
+    if network.learned:
+        check_learned(network.graph, network.learned)
     count = len(network.graph.names)
     scopes = np.array([variable for factor in network.unfinished for variable in factor.scope], np.int64)
     if len(network.labels) not in (0, count) or ((scopes < 0) | (scopes >= count)).any():

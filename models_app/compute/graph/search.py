@@ -1,0 +1,108 @@
+"""Finds the edges of a Bayesian network from data, and how often they come back when the rows are resampled."""
+
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from models_app.compute.arrays import Bools, Ints, plain
+from models_app.compute.graph.engine import Engine
+from models_app.compute.graph.model import Graph
+from models_app.compute.graph.scores import MAX_FAMILY_CELLS, tally
+from models_app.compute.graph.tables import learn_tables
+from models_app.compute.graph.tabu import space, tabu_search
+from models_app.compute.parallel import parallel_map
+from models_app.compute.progress import report_progress, stage
+
+FILLING_ROUNDS = 4
+_EM_ITERATIONS = 2
+
+_PATIENCE, _TENURE = 40, 15
+_BOOTSTRAP_RESTARTS = 3
+
+
+@dataclass(frozen=True)
+class Search:
+    """required, forbidden: (edges, 2), from and to. prior: BDeu's equivalent number of rows, or 0 to score by BIC."""
+
+    required: Ints
+    forbidden: Ints
+    most_parents: int = 6
+    prior: float = 0.0
+    restarts: int = 20
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Structure:
+    """filled: the rows that the edges were scored on, in which any missing cell holds a draw."""
+
+    edges: Ints
+    score: float
+    filled: Ints
+
+
+def find_structure(variables: Graph, codes: Ints, search: Search) -> Structure:
+    """Missing cells are drawn from the network found so far, and the search repeated: stochastic structural EM
+    (Friedman 1997; Celeux and Diebolt 1985).
+    """
+    random, filled = np.random.default_rng(search.seed), codes
+    gaps = np.flatnonzero((codes < 0).any(axis=1))
+    rounds, edges = FILLING_ROUNDS if len(gaps) else 0, search.required[:0]
+    for done in range(rounds):
+        report_progress(0.6 * done / rounds, "Filling in missing cells")
+        if done:
+            edges = _best(filled, variables.sizes, replace(search, restarts=2), random).edges
+        engine = Engine(learn_tables(replace(variables, edges=edges), codes, 0.1, _EM_ITERATIONS).graph)
+        filled = codes.copy()
+        filled[gaps] = engine.complete(codes[gaps], random)
+    with stage(0.6 if rounds else 0, 1):
+        return _best(filled, variables.sizes, search, random, report=True)
+
+
+def resampled_edges(filled: Ints, sizes: Ints, search: Search, resamples: int) -> list[Ints]:
+    """The edges found in each of some bootstrap samples of the rows (Friedman, Goldszmidt and Wyner 1999)."""
+    quick = replace(search, restarts=min(search.restarts, _BOOTSTRAP_RESTARTS))
+    columns = plain(filled.T, np.int16)
+
+    def resampled(done: int) -> Ints:
+        report_progress(done / resamples, f"Testing the edges on resample {done + 1} of {resamples}")
+        random = np.random.default_rng([search.seed, done])
+        return _best(columns.take(random.integers(len(filled), size=len(filled)), axis=1).T, sizes, quick, random).edges
+
+    return parallel_map(resampled, range(resamples))
+
+
+def _best(codes: Ints, sizes: Ints, search: Search, random: np.random.Generator, report: bool = False) -> Structure:
+    required, allowed = np.zeros((len(sizes), len(sizes)), bool), ~np.eye(len(sizes), dtype=bool)
+    required[search.required[:, 1], search.required[:, 0]] = True
+    allowed[search.forbidden[:, 1], search.forbidden[:, 0]] = False
+    data, graphs = tally(codes, sizes, search.prior), space(allowed, required, search.most_parents)
+    best, tenure = required.copy(), min(_TENURE, len(sizes))
+    score = tabu_search(data, graphs, best, _PATIENCE, tenure)
+    for restart in range(search.restarts):
+        if report:
+            report_progress(
+                restart / search.restarts, f"Searching for edges, restart {restart + 1} of {search.restarts}"
+            )
+        trial = _reordered(best, required, random) & allowed
+        crowded = (trial.sum(axis=1) > search.most_parents) | (
+            trial @ np.log(sizes) + np.log(sizes) > np.log(MAX_FAMILY_CELLS)
+        )
+        trial[crowded] = required[crowded]
+        if (reached := tabu_search(data, graphs, trial, _PATIENCE, tenure)) > score + 1e-6:
+            best, score = trial, reached
+    return Structure(np.argwhere(best.T), score, codes)
+
+
+def _reordered(has: Bools, required: Bools, random: np.random.Generator) -> Bools:
+    """The same links, pointed anew after a few variables have moved in the causal order, often to one of its ends."""
+    count = len(has)
+    order = TopologicalSorter[int](dict.fromkeys(range(count), ()))
+    for child, parent in np.argwhere(has).tolist():
+        order.add(child, parent)
+    rank = np.argsort(list(order.static_order())).astype(np.float64)
+    movable = np.flatnonzero(~(required.any(axis=0) | required.any(axis=1)))
+    moved = random.permutation(movable)[: 3 + count // 25]
+    rank[moved] = random.uniform(-count, 2 * count, len(moved))
+    return (has | has.T) & (rank[:, None] > rank)
