@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import polars as pl
 
 from models_app.compute.errors import InputError, listed, quoted, unknown
 from models_app.intake import labels as spelling
+from models_app.intake.bins import bin_names
 from models_app.intake.column import Column, Conventions
 from models_app.intake.numbers import read_numbers
 from models_app.intake.profile import Profiled, profile
@@ -198,21 +198,14 @@ def _plain(text: str) -> float | None:
 
 def _binned(table: Table, column: Column, rule: Mapping[str, Any]) -> Profiled:
     numbers = table.numbers(column.name, "recode")
-    names = pl.Series(column.name, rule.get("names") or list(_bin_names(rule["bins"])))
+    names = pl.Series(column.name, rule.get("names") or list(bin_names(rule["bins"])))
     places = pl.Series(np.searchsorted(rule["bins"], numbers.to_numpy(), side="right")).set(numbers.is_null(), None)
     return profile(spelling.without(names.gather(places), [""]), Conventions(missing=(), case="keep"))
-
-
-def _bin_names(cuts: list[float]) -> Iterator[str]:
-    texts = [repr(float(cut)).removesuffix(".0") for cut in cuts]
-    yield f"under {texts[0]}"
-    yield from (f"{low} to under {high}" for low, high in pairwise(texts))
-    yield f"{texts[-1]} and over"
 
 
 def _recode_note(name: str, rule: Mapping[str, Any]) -> str:
     subject = "Every column" if name == EVERY_COLUMN else quoted(name)
     if _is_binning(rule):
-        return f"{subject} was cut into bins: {listed(rule.get('names') or _bin_names(rule['bins']), 8)}."
+        return f"{subject} was cut into bins: {listed(rule.get('names') or bin_names(rule['bins']), 8)}."
     changes = [f"{quoted(old)} to {quoted(new) if new else 'missing'}" for old, new in rule.items()]
     return f"{subject} was recoded: {', '.join(changes[:8])}{f', and {len(changes) - 8:,} more' * (len(changes) > 8)}."

@@ -81,7 +81,7 @@ def _finding(graph: Graph, learned: Learned) -> str:
     start = f"A {kind} of {counted(len(graph.names), 'variable')}, learned from {counted(learned.rows, 'row')}"
     if learned.closest is None:
         return f"{start}, which show no link between any two." if learned.searched else f"{start}."
-    one, other = (graph.names[end] for end in graph.edges[learned.closest])
+    one, other = (graph.names[end] for end in sorted(graph.edges[learned.closest]))
     return f"{start}. Its closest link is between {one} and {other}."
 
 
