@@ -171,23 +171,26 @@ def read_sequences(
     known: Sequence[str] = (),
     known_labels: Sequence[str] = (),
     carry: Sequence[str] = (),
+    amounts: Sequence[str] = (),
 ) -> Sequences:
     """The sequences that a request gives, by whichever option.
 
     numeric: read the observations as numbers.
     fitted, known, known_labels: a saved model's reading and names, where this is new data for it.
     carry: the options, besides `keep`, that name columns to bring along in `Sequences.carried`.
+    amounts: the options that name columns of counts, which are carried as numbers under the option's own name.
     """
     options, table = inputs.options, sequence_table(inputs)
     named = {field: options.get(field) or [] for field in ("keep", *carry)}
     columns = [
         (name, field) for field, names in named.items() for name in ([names] if isinstance(names, str) else names)
     ]
-    wanted = Wanted(numeric, known, known_labels, columns, fitted)
+    counted = [(options[field], field) for field in amounts if options.get(field)]
+    wanted = Wanted(numeric, known, known_labels, columns, fitted, counted)
     if table is not None:
         roles = settle_roles(table, options, fitted and fitted.roles)
         return _with_warning(read_table(table, roles, wanted), table)
-    for field in (*_COLUMN_ROLES, *carry):
+    for field in (*_COLUMN_ROLES, *carry, *amounts):
         if options.get(field):
             raise InputError("This applies to a dataset or a pasted table, not to lists.", field)
     lists = options.get("sequences")

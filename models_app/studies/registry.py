@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from models_app.kinds.chains.kind import CHAINS
 from models_app.kinds.clusterings.kind import CLUSTERINGS
 from models_app.kinds.contract import Kind, Study
 from models_app.kinds.graphs.kind import GRAPHS
 
 _KINDS: list[Kind[Any]] = [
-    # chains
+    CHAINS,
 
     # hmms
 

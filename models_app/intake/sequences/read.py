@@ -22,6 +22,7 @@ from models_app.wording import counted
 
 _MONTH_NAME = re.compile(r"(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|^\d{4}\W\d\d$")
 _HEAVIEST = 1e15
+_YES_OR_NO = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Wanted:
 
     numeric: the observations are numbers rather than symbols.
     known, known_labels: a model's names, which keep their codes. Any code beyond them is unknown to that model.
-    carry: further columns, each with the option that named it.
+    carry: further columns, each with the option that named it. Those to `keep` stay as typed.
+    amounts: columns of weights or counts, which are carried under the name of the option.
     fitted: how a model's own data was read, where this is new data for it.
     """
 
@@ -39,6 +41,7 @@ class Wanted:
     known_labels: Sequence[str] = ()
     carry: Sequence[tuple[str, str]] = ()
     fitted: Reading | None = None
+    amounts: Sequence[tuple[str, str]] = ()
 
 
 def read_table(table: Table, roles: Roles, wanted: Wanted) -> Sequences:
@@ -256,22 +259,32 @@ def _by_rows(observed: Coded | Floats, lengths: Ints, table: Table, roles: Roles
 
 def _with_columns(sequences: Sequences, table: Table, sources: Ints, wanted: Wanted) -> Sequences:
     """Add what each step takes from its row."""
-    carried = {table.column(name, field).name: table.text(name).cast(pl.String) for name, field in wanted.carry}
-    sequences = replace(
-        sequences,
-        rows=table.row_numbers.cast(pl.Int32).to_numpy()[sources],
-        carried=pl.DataFrame(carried)[sources] if carried else None,
-    )
-    if name := sequences.reading.roles.weight:
-        return replace(sequences, weights=amounts(sequences, table.numbers(name, "weight").gather(sources), "weight"))
-    return sequences
+    sequences = replace(sequences, rows=table.row_numbers.cast(pl.Int32).to_numpy()[sources])
+    carried = {}
+    for name, field in wanted.carry:
+        column = table.text(name, field) if field == "keep" else table.labels(name, field)
+        carried[column.name] = column.cast(pl.String).gather(sources)
+    for name, field in wanted.amounts:
+        carried[field] = pl.Series(_amounts(sequences, _counts(table, name, field).gather(sources), field, blank=0))
+    weight = sequences.reading.roles.weight
+    weights = _amounts(sequences, table.numbers(weight, "weight").gather(sources), "weight") if weight else None
+    return replace(sequences, carried=pl.DataFrame(carried) if carried else None, weights=weights)
 
 
-def amounts(sequences: Sequences, numbers: pl.Series, field: str) -> Floats:
+def _counts(table: Table, name: str, field: str) -> pl.Series:
+    """Numbers, or yes and no as 1 and 0."""
+    if table.column(name, field).type == "text":
+        answers = table.labels(name, field).cast(pl.String).str.to_lowercase()
+        if answers.is_in(list(_YES_OR_NO)).all():
+            return answers.replace_strict(_YES_OR_NO, return_dtype=pl.Float64)
+    return table.numbers(name, field)
+
+
+def _amounts(sequences: Sequences, numbers: pl.Series, field: str, blank: float = np.nan) -> Floats:
     """(steps,) weights or counts, of which one given once in a sequence holds for all of it."""
     if numbers.has_nulls():
         numbers = numbers.fill_null(sequences.first_given(numbers).gather(sequences.owners()))
-    values = numbers.to_numpy(writable=True)
+    values = numbers.fill_null(blank).to_numpy(writable=True)
     for step in np.flatnonzero(~((values >= 0) & (values <= _HEAVIEST)))[:1]:
         row = "A row" if sequences.rows is None else f"Row {sequences.rows[step]:,}"
         found = "empty" if np.isnan(values[step]) else f"{values[step]:g}"

@@ -1,0 +1,75 @@
+"""Where the data really was some steps after each state, beside where the chain says that it should be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models_app.compute.arrays import Bools, Floats, Ints, plain
+from models_app.compute.chain.contexts import Trace
+from models_app.compute.chain.walk import Walk
+from models_app.compute.jit import kernel
+from models_app.compute.parallel import parallel_map
+
+_NOTABLE = 0.05
+_STANDARD_ERRORS = 4
+
+
+@dataclass(frozen=True)
+class Horizons:
+    """`observed` and `predicted` are (horizons, shown, shown) shares of the `pairs` (horizons, shown, 1)."""
+
+    steps: Ints
+    pairs: Floats
+    observed: Floats
+    predicted: Floats
+
+    def disagreements(self, scale: float) -> Bools:
+        """Too wide to ignore or to be chance. Pairs n steps apart overlap, so only one in n counts as independent."""
+        independent = self.pairs * scale / self.steps[:, None, None]
+        middle, apart = (self.observed + self.predicted) / 2, np.abs(self.observed - self.predicted)
+        return (apart >= _NOTABLE) & (apart**2 * independent > _STANDARD_ERRORS**2 * middle * (1 - middle))
+
+
+def check_horizons(
+    walk: Walk, trace: Trace, codes: Ints, offsets: Ints, weights: Floats | None, shown: Ints, steps: Ints, ended: bool
+) -> Horizons:
+    """With `ended`, a sequence stays in its last state for ever. `steps` must rise."""
+    slots = np.full(walk.states + 1, len(shown), np.int32)
+    slots[shown], slots[-1] = np.arange(len(shown)), -1
+    given = np.empty(0) if weights is None else plain(weights, np.float64)
+    data = plain(codes, np.int32), plain(offsets, np.int64), given, trace.runs, walk.node_of, slots, len(shown)
+    tallies = parallel_map(lambda step: _pairs(*data, walk.nodes, step, ended), steps.tolist())
+    observed, predicted = np.array([moved for moved, _ in tallies]), []
+    for step, (_, origins) in zip(steps, tallies, strict=True):
+        now = origins[:, None] * (walk.state_of[:, None] == shown)
+        for _ in range(step):
+            now = walk.step(now)
+        predicted.append(walk.over_states(now)[shown].T)
+    pairs = observed.sum(axis=2, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return Horizons(steps, pairs, observed[..., :-1] / pairs, np.array(predicted) / pairs)
+
+
+@kernel
+def _pairs(
+    codes: Ints,
+    offsets: Ints,
+    weights: Floats,
+    runs: Ints,
+    node_of: Ints,
+    slots: Ints,
+    shown: int,
+    nodes: int,
+    apart: int,
+    ended: bool,
+) -> tuple[Floats, Floats]:
+    moved, origins = np.zeros((shown, shown + 1)), np.zeros(nodes)
+    for sequence in range(len(offsets) - 1):
+        last = offsets[sequence + 1] - 1
+        for step in range(offsets[sequence], last if ended else last - apart + 1):
+            origin, target = slots[codes[step]], slots[codes[min(step + apart, last)]]
+            if 0 <= origin < shown and target >= 0:
+                weight = weights[step] if len(weights) else 1.0
+                moved[origin, target] += weight
+                origins[node_of[runs[step]] if runs[step] > 0 else codes[step]] += weight
+    return moved, origins

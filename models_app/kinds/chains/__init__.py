@@ -1,0 +1,1 @@
+"""Markov chains: what follows what."""

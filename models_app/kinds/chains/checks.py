@@ -1,0 +1,134 @@
+"""Holds a chain against its own data: is its memory long enough, and do its forecasts come true?"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models_app.compute.chain.counting import count_contexts
+from models_app.compute.chain.horizons import check_horizons
+from models_app.compute.chain.inference import compare_orders, longest_runs
+from models_app.compute.errors import quoted
+from models_app.figures.curve import Line, curves
+from models_app.kinds.chains.evidence import Evidence
+from models_app.kinds.chains.fitting import highest_comparable_order
+from models_app.report import Chart, Report, Sheet
+from models_app.wording import counted
+
+_HORIZONS = {"month": (2, 3, 6, 12), "quarter": (2, 3, 4, 8), "day": (2, 3, 7, 14), "hour": (2, 3, 6, 24)}
+_USUAL_HORIZONS = (2, 3, 5, 10)
+_MOST_CHECKED_STATES = 20
+_MOST_LINES = 4
+
+
+def verdict(name: str, title: str, holds: bool, text: str) -> dict[str, Any]:
+    """The fields of a Report that give one check's result in plain words. A failed check is also a note."""
+    return {"page": {f"{name}_check": {"title": title, "holds": holds, "text": text}}, "notes": [] if holds else [text]}
+
+
+def describe_order(evidence: Evidence) -> Report:
+    chain, paths = evidence.chain, evidence.paths
+    was_chosen, states = chain.settings.order_was_chosen, len(chain.states)
+    highest = highest_comparable_order(paths, states) if was_chosen else chain.order + 1
+    counts = count_contexts(paths.codes, paths.offsets, states, highest, paths.weights)
+    if not len(longest_runs(counts)):
+        counts = chain.counts
+    fits, tests = compare_orders(counts, evidence.scale)
+    frame = pl.DataFrame(
+        {
+            **{name: [getattr(fit, name) for fit in fits] for name in ("order", "observations", "log_likelihood")},
+            **{name: [getattr(fit, name) for fit in fits] for name in ("parameters", "aic", "bic")},
+            "statistic": [None, *(test.statistic for test in tests)],
+            "degrees_of_freedom": [None, *(test.freedom for test in tests)],
+            "p_value": [None, *(test.p_value for test in tests)],
+            "chosen": [fit.order == chain.order for fit in fits],
+        }
+    )
+    caption = "All are judged on the same moves, and a lower BIC is better. A p-value tests against the order below."
+    if any(test.thin for test in tests):
+        caption += " The counts are thin, so the p-values are rough."
+    best = min(fits, key=lambda fit: fit.bic).order
+    if best > chain.order:
+        text = f"What came earlier matters too: order {best} fits the data better than order {chain.order}."
+    elif best == 0:
+        text = "The data does not show that the next state depends on this one: chance alone fits it as well."
+    elif best < chain.order:
+        text = f"The data does not support so long a memory: order {best} fits it as well as order {chain.order}."
+    elif counts.order == chain.order:
+        text = f"Order {chain.order} fits better than any below it, and the data is too short to try a higher one."
+    else:
+        text = (
+            f"Order {chain.order} fits best of those from 0 to {counts.order}, allowing for their number of parameters."
+        )
+    line = Line("BIC", frame["order"].to_numpy(), frame["bic"].to_numpy())
+    chart = Chart(curves([line], "Order", "BIC (lower is better)", chosen=chain.order), "Which order fits best", text)
+    return Report(
+        summary={"best_order": best, "order_p_value": tests[chain.order].p_value if chain.order < len(tests) else None},
+        tables={"orders": Sheet(frame, "Orders compared", caption)},
+        figures={"orders": chart} if was_chosen else {},
+        **verdict("order", "Is its memory the right length?", best == chain.order, text),
+    )
+
+
+def describe_horizons(evidence: Evidence) -> Report:
+    chain, paths = evidence.chain, evidence.paths
+    shown, step = chain.commonest(_MOST_CHECKED_STATES), chain.reading.step
+    steps = np.array(_HORIZONS.get(step, _USUAL_HORIZONS))
+    found = check_horizons(
+        chain.walk, evidence.trace, paths.codes, paths.offsets, paths.weights, shown, steps, chain.endings > 0
+    )
+    disagrees = found.disagreements(evidence.scale)
+    cells = np.nonzero((found.observed > 0) | (found.predicted > 0) & (found.pairs > 0))
+    if not len(cells[0]):
+        return Report()
+    frame = pl.DataFrame(
+        {
+            "steps": steps[cells[0]],
+            "from": chain.names.gather(shown[cells[1]]),
+            "to": chain.names.gather(shown[cells[2]]),
+            "cases": found.pairs[cells[0], cells[1], 0],
+            "observed": found.observed[cells],
+            "forecast": found.predicted[cells],
+            "disagrees": disagrees[cells],
+        }
+    )
+    apart = np.nan_to_num(np.abs(found.observed - found.predicted))
+    # Of two moves that are equally far off, that of staying put is the easier to grasp.
+    interest = (
+        apart
+        * (1.001 if len(shown) > 1 else 1) ** np.eye(len(shown))
+        * np.where(disagrees.any(), disagrees, found.pairs**0.5)
+    )
+    horizon, source, target = np.unravel_index(interest.argmax(), apart.shape)
+    text = f"Forecasts up to {counted(steps[cells[0].max()], step)} ahead agree with what happened, within chance."
+    if disagrees.any():
+        cell = horizon, source, target
+        where = "still there" if source == target else f"in {quoted(chain.states[shown[target]])}"
+        text = (
+            f"Longer forecasts disagree with the data: {counted(steps[horizon], step)} after "
+            f"{quoted(chain.states[shown[source]])}, {found.observed[cell]:.0%} were {where}, "
+            f"where the chain says {found.predicted[cell]:.0%}."
+        )
+
+    lines = []
+    widest = interest.max(axis=0)
+    for origin in np.argsort(-widest.max(axis=1), kind="stable")[:_MOST_LINES]:
+        if not found.pairs[:, origin].any():
+            continue
+        end = widest[origin].argmax()
+        name = f"{chain.states[shown[origin]]} → {chain.states[shown[end]]}"
+        lines.append(Line(name, steps, found.observed[:, origin, end], int(shown[origin])))
+        lines.append(Line(f"{name}, forecast", steps, found.predicted[:, origin, end], int(shown[origin]), dashed=True))
+    caption = "Solid lines are what happened, and dotted ones the forecast, where the two differ most."
+    return Report(
+        summary={"forecasts_agree": not disagrees.any()},
+        tables={"horizons": Sheet(frame, "Forecasts against the data", f"For the {len(shown)} commonest states.")},
+        figures={
+            "horizons": Chart(
+                curves(lines, f"{step.capitalize()}s later", "Share", percentages=True),
+                "Forecasts against the data",
+                caption,
+            )
+        },
+        **verdict("horizon", "Do its forecasts come true?", not disagrees.any(), text),
+    )

@@ -1,0 +1,78 @@
+"""A chain's report, put together from its parts."""
+
+from models_app.compute.chain.forecast import ahead
+from models_app.compute.parallel import parallel_map
+from models_app.compute.progress import report_progress
+from models_app.kinds.chains.attribution import describe_attribution
+from models_app.kinds.chains.checks import describe_horizons, describe_order
+from models_app.kinds.chains.evidence import evidence_for
+from models_app.kinds.chains.forecasting import flow_chart, forecast_chart
+from models_app.kinds.chains.groups import describe_groups, describe_periods
+from models_app.kinds.chains.long_run import describe_long_run
+from models_app.kinds.chains.model import Chain
+from models_app.kinds.chains.origins import beginning, default_origin
+from models_app.kinds.chains.parts import joined, public
+from models_app.kinds.chains.scoring import describe_unusual
+from models_app.kinds.chains.transitions import describe_transitions
+from models_app.report import Report
+
+_MOST_NARROW_STATES = 6
+_FORECAST_STEPS = 12
+
+
+def describe(chain: Chain) -> Report:
+    report_progress(0.6, "Analysing the chain")
+    evidence = evidence_for(chain)
+    transitions, long_run = public(describe_transitions(chain, evidence)), public(describe_long_run(chain))
+    if evidence is None or chain.data is None:
+        return joined(long_run, transitions, _outlook(chain), Report(notes=list(chain.notes)))
+
+    report_progress(0.8, "Checking it against the data")
+    sections = (
+        describe_order,
+        describe_horizons,
+        describe_periods,
+        describe_unusual,
+        describe_groups,
+        describe_attribution,
+    )
+    order, horizons, periods, unusual, groups, attribution = parallel_map(lambda section: section(evidence), sections)
+    data = chain.data
+    by_case = chain.groups is not None and len(chain.groups.names) >= len(data) > 1
+    rows = Report(summary={"rows_read": data.rows_read, "rows_used": data.rows_used}, notes=list(data.notes))
+    return joined(
+        public(attribution),
+        public(groups, not by_case),
+        long_run,
+        transitions,
+        _outlook(chain),
+        public(order),
+        public(horizons),
+        public(periods),
+        unusual,
+        public(Report(notes=_ending_note(chain))),
+        rows,
+    )
+
+
+def _ending_note(chain: Chain) -> list[str]:
+    if chain.endings != 1:
+        return []
+    return [f"Each sequence was taken to have ended, and closes with the state {chain.states[-1]}."]
+
+
+def _outlook(chain: Chain) -> Report:
+    start, now = beginning(chain, sees_rows=False), default_origin(chain, sees_rows=True)
+    forecast = Report(figures={"forecast": forecast_chart(chain, now, ahead(chain.walk, now.now, _FORECAST_STEPS))})
+    page = {
+        "step": chain.reading.step,
+        "order": chain.order,
+        "is_wide": len(chain.states) > _MOST_NARROW_STATES,
+        "default_start": "A new sequence" if chain.endings else "Where it stands" if chain.data else "An even start",
+        "has_ending": chain.endings == 1,
+        "has_data": chain.data is not None,
+        "has_cases": chain.data is not None and len(chain.data) > 1,
+    }
+    return joined(
+        public(forecast, not now.shows_rows), public(Report(figures={"flow": flow_chart(chain, start)}, page=page))
+    )
