@@ -23,6 +23,7 @@ _ROWS_A_PAGE = 25
 _MOST_ROWS_UNPAGED = 200
 _MOST_COLUMNS = 60
 _MOST_CHARACTERS = 160
+_LONGEST_UNWRAPPED = 36
 _LONGEST_CALL = 20_000
 _PERCENTAGES = {"probability", "share", "accuracy", "removal_effect"}
 
@@ -124,10 +125,12 @@ def _grid(frame: pl.DataFrame) -> SafeString:
     has_interval = {"probability", "low", "high"} <= set(frame.columns)
     head, cells = [], []
     for column in columns:
-        style = ' class="number"' if column.dtype.is_numeric() else ""
         name = "probability" if has_interval and column.name in ("low", "high") else column.name
+        texts = [shown(value, name) for value in column.to_list()]
+        is_long = max(map(len, texts), default=0) > _LONGEST_UNWRAPPED
+        style = ' class="number"' if column.dtype.is_numeric() else ' class="long"' if is_long else ""
         head.append(f'<th scope="col"{style}>{escape(column.name)}</th>')
-        cells.append([f"<td{style}>{html.escape(shown(value, name))}</td>" for value in column.to_list()])
+        cells.append([f"<td{style}>{html.escape(text)}</td>" for text in texts])
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
     return mark_safe(f"<table><thead><tr>{''.join(head)}</tr></thead><tbody>{body}</tbody></table>")
 
