@@ -20,6 +20,7 @@ def bars(
     *,
     written: Callable[[float], str] = number,
     colours: Sequence[int] | None = None,
+    label_width: int = 22,
 ) -> Figure:
     """Each of `series` has a value for each label. `colours` gives a lone series its states' own colours."""
     traces = []
@@ -46,7 +47,7 @@ def bars(
         height=max(150, 90 + len(labels) * (12 + 16 * len(series))),
         margin={"l": 8, "r": 56, "t": 8, "b": 8},
         xaxis=axis(title, fixedrange=True, tickformat=".3~%" if written is percent else ""),
-        yaxis=label_axis(labels, autorange="reversed", ticklabelstandoff=6),
+        yaxis=label_axis(labels, autorange="reversed", ticklabelstandoff=6, ticktext=safe_all(labels, label_width)),
         showlegend=len(series) > 1,
         bargap=0.3,
     )

@@ -3,30 +3,27 @@
 from typing import Any
 
 from models_app.kinds.chains.kind import CHAINS
+from models_app.kinds.classifiers.kind import CLASSIFIERS
 from models_app.kinds.clusterings.kind import CLUSTERINGS
 from models_app.kinds.contract import Kind, Study
 from models_app.kinds.graphs.kind import GRAPHS
+from models_app.kinds.segmentations.kind import SEGMENTATIONS
+from models_app.kinds.taggers.kind import TAGGERS
+from models_app.studies.compare_taggers import COMPARE_TAGGERS
 
 _KINDS: list[Kind[Any]] = [
     CHAINS,
-
     # hmms
-
     GRAPHS,
-
     CLUSTERINGS,
-
-    # classifiers
-
-    # taggers
-
-    # segmentations
+    CLASSIFIERS,
+    TAGGERS,
+    SEGMENTATIONS,
 ]
 
 _STUDIES: list[Study] = [
     # backtest
-
-    # comparisons
+    COMPARE_TAGGERS,
 ]
 
 KINDS = {kind.slug: kind for kind in _KINDS}

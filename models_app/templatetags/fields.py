@@ -89,3 +89,9 @@ def _chosen(form: Form, value: Any, widget: str) -> list[str]:
     names = [str(each) for each in (value if isinstance(value, list | tuple | set) else [value])]
     table = form.table if widget in ("column", "columns") else None
     return [table.column(name).name if table and table.has(name) else name for name in names]
+
+
+@register.filter
+def entry(mapping: Any, key: str) -> Any:
+    """What an option that is a mapping holds under `key`, or nothing."""
+    return mapping.get(key, "") if isinstance(mapping, dict) else ""

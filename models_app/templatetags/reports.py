@@ -25,7 +25,23 @@ _MOST_COLUMNS = 60
 _MOST_CHARACTERS = 160
 _LONGEST_UNWRAPPED = 36
 _LONGEST_CALL = 20_000
-_PERCENTAGES = {"probability", "share", "accuracy", "removal_effect"}
+_PERCENTAGES = {
+    "probability",
+    "share",
+    "accuracy",
+    "baseline_accuracy",
+    "balanced_accuracy",
+    "confidence",
+    "precision",
+    "recall",
+    "f1",
+    "span_f1",
+    "crf_f1",
+    "hmm_f1",
+    "behind",
+    "margin",
+    "removal_effect",
+}
 
 
 @register.filter

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.chain.contexts import ROOT, ContextCounts
@@ -36,6 +37,9 @@ class Texts:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    def owners(self) -> Ints:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
 
 @dataclass(frozen=True)
 class TextModel:
@@ -46,26 +50,29 @@ class TextModel:
     costs: sparse.csr_array
     sharpness: float
 
-    def scores(self, texts: Texts) -> Floats:
-        """(texts, classes): the log of each class's probability, up to a constant for each text."""
-        owners = np.repeat(np.arange(len(texts.lengths)), texts.lengths)
-        summed = np.zeros((len(texts.lengths), self.gains.shape[1]))
-        for contexts, runs in self._steps(texts):
-            for nodes, table, sign in ((runs, self.gains, 1.0), (contexts, self.costs, -1.0)):
-                _add_rows(summed, owners, nodes, *_parts(table), sign)
-        return self.sharpness * scaled(summed, texts.lengths, self.tree.order)
+    def probabilities(self, texts: Texts) -> Floats:
+        """(texts, classes), with no class favoured beforehand."""
+        owners, summed = texts.owners(), np.zeros((len(texts.lengths), self.gains.shape[1]))
+        for nodes, table, sign in self._terms(texts):
+            _add_rows(summed, owners, nodes, *table, sign)
+        return softmax(self.sharpness * scaled(summed, texts.lengths, self.tree.order), axis=1)
 
-    def evidence(self, text: Texts, label: int, rival: int) -> Floats:
-        """(steps,): what each symbol of one text adds to the log odds of `label` against `rival`."""
-        summed = np.zeros((len(text.codes), 2))
-        for contexts, runs in self._steps(text):
-            for nodes, table, sign in ((runs, self.gains, 1.0), (contexts, self.costs, -1.0)):
-                steps = np.flatnonzero(nodes >= 0)
-                summed[steps] += sign * table[nodes[steps]][:, [label, rival]].toarray()
-        return self.sharpness * scaled(summed, text.lengths, self.tree.order) @ [1, -1]
+    def evidence(self, texts: Texts, labels: Ints, rivals: Ints) -> Floats:
+        """(steps,): what each symbol adds to the log odds of its text's label against its text's rival."""
+        owners, summed = texts.owners(), np.zeros(len(texts.codes))
+        sides = np.zeros((len(labels), self.gains.shape[1]))
+        sides[np.arange(len(labels)), labels], sides[np.arange(len(labels)), rivals] = 1.0, -1.0
+        sides = self.sharpness * scaled(sides, texts.lengths, self.tree.order)
+        for nodes, table, sign in self._terms(texts):
+            _weigh_rows(summed, owners, nodes, *table, sign * sides)
+        return summed
 
-    def _steps(self, texts: Texts) -> Iterator[tuple[Ints, Ints]]:
-        return (_trace(self.tree, texts, order) for order in range(self.tree.order + 1))
+    def _terms(self, texts: Texts) -> Iterator[tuple[Ints, tuple[Ints, Ints, Floats], float]]:
+        """For each order, the gains and then the costs: each step's node, the table, and its sign."""
+        for order in range(self.tree.order + 1):
+            contexts, runs = _trace(self.tree, texts, order)
+            yield runs, _parts(self.gains), 1.0
+            yield contexts, _parts(self.costs), -1.0
 
 
 class Corpus:
@@ -202,3 +209,13 @@ def _add_rows(
         if node >= 0:
             for entry in range(pointers[node], pointers[node + 1]):
                 summed[owners[step], labels[entry]] += sign * values[entry]
+
+
+@kernel
+def _weigh_rows(
+    summed: Floats, owners: Ints, nodes: Ints, pointers: Ints, labels: Ints, values: Floats, sides: Floats
+) -> None:
+    for step, node in enumerate(nodes):
+        if node >= 0:
+            for entry in range(pointers[node], pointers[node + 1]):
+                summed[step] += sides[owners[step], labels[entry]] * values[entry]

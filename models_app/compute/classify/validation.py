@@ -89,9 +89,3 @@ def roc(scores: Floats, labels: Ints, label: int) -> Roc:
     false_rates, true_rates = misses / misses[-1], hits / hits[-1]
     kept = np.unique(np.searchsorted(false_rates + true_rates, np.linspace(0, 2, _ROC_POINTS)))
     return Roc(label, false_rates[kept], true_rates[kept], float(np.trapezoid(true_rates, false_rates)))
-
-
-def precision_recall(correct: Ints, predicted: Ints, actual: Ints) -> tuple[Floats, Floats, Floats]:
-    """Precision, recall and F1 from counts. Each is NaN where it has nothing to divide by."""
-    with np.errstate(invalid="ignore"):
-        return correct / predicted, correct / actual, 2 * correct / (predicted + actual)

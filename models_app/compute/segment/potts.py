@@ -16,8 +16,8 @@ from models_app.compute.jit import inline_kernel, kernel, vector_kernel
 from models_app.compute.parallel import parallel_map, spans
 from models_app.compute.progress import report_progress
 
-TILE = 256
-MARGIN = 12
+TILE = 384
+MARGIN = 16
 SWEEPS = 3
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from models_app.compute.arrays import Floats, Ints
-from models_app.compute.tagging.tokens import Coded, Tokens, count_transitions, cut_offsets, shape
+from models_app.compute.tagging.tokens import Column, Tokens, count_transitions, cut_offsets, shape
 
 RARE = 10
 """Unknown words resemble rare ones, so only words seen this often at most say what a shape or an ending means."""
 
 _ENDINGS = 4
-_RUNGS = _ENDINGS + 3
+RUNGS = _ENDINGS + 3
 # On each rung, how many counts the estimate from the rung below is worth.
 _TRUST = (*[4.0] * (_ENDINGS + 1), 1.0, 0.5)
 _TRANSITION_PRIOR = 0.1
@@ -56,7 +56,7 @@ class CountedHmm:
             [index.get(clue, unknown) for clue in rung] for index, rung in zip(self._index, _ladder(words), strict=True)
         ]
         estimate = np.tile(self.prior, (len(words.values), 1))
-        counted = self.counts[np.array(rows, np.int64).ravel()].toarray().reshape(_RUNGS, *estimate.shape)
+        counted = self.counts[np.array(rows, np.int64).ravel()].toarray().reshape(RUNGS, *estimate.shape)
         for counts, trust in zip(counted, _TRUST, strict=True):
             estimate = (counts + trust * estimate) / (counts.sum(axis=1, keepdims=True) + trust)
         scores = np.log(estimate / self.prior)[words.codes]
@@ -92,7 +92,7 @@ def _smoothed(counts: Ints) -> Floats:
     return padded / padded.sum(axis=-1, keepdims=True)
 
 
-def _ladder(words: Coded) -> list[list[str]]:
+def _ladder(words: Column) -> list[list[str]]:
     shapes, lowered = list(map(shape, words.values)), list(map(str.lower, words.values))
     endings = [
         [f"{form} {word[-length:]}" for form, word in zip(shapes, lowered, strict=True)]

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from models_app.compute.arrays import Floats, Ints
+from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.tagging.crf import Crf
 from models_app.compute.tagging.hmm import CountedHmm
 from models_app.compute.tagging.tokens import Tokens
@@ -42,3 +42,11 @@ def step_folds(offsets: Ints, folds: int, seed: int) -> Ints:
     cuts = [np.arange(offsets[each], offsets[each + 1], longest) for each in np.flatnonzero(lengths > 2 * longest)]
     blocks = np.diff(np.unique(np.concatenate([offsets, *cuts])))
     return np.repeat(np.random.default_rng(seed).permutation(len(blocks)) % folds, blocks)
+
+
+def commonest_labels(tokens: Tokens, labels: Ints, train: Bools) -> Ints:
+    """The baseline: for each step, its word's commonest label among the steps of `train`, or the commonest of all."""
+    words, known = tokens.columns[0], train & (labels >= 0)
+    counts = np.zeros((len(words.values), labels.max() + 1), np.float32)
+    np.add.at(counts, (words.codes[known], labels[known]), 1)
+    return (counts + counts.sum(axis=0) / (1 + counts.sum())).argmax(axis=1)[words.codes]

@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
-class Coded:
+class Column:
     """A column of text: step i holds `values[codes[i]]`."""
 
     codes: Ints
@@ -25,14 +25,14 @@ class Coded:
 class Tokens:
     """The words, and then any extra columns. Sequence i is the steps from `offsets[i]` up to `offsets[i + 1]`."""
 
-    columns: tuple[Coded, ...]
+    columns: tuple[Column, ...]
     offsets: Ints
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
 
     def take(self, kept: Bools) -> "Tokens":
-        columns = tuple(Coded(column.codes[kept], column.values) for column in self.columns)
+        columns = tuple(Column(column.codes[kept], column.values) for column in self.columns)
         return Tokens(columns, cut_offsets(self.offsets, kept))
 
 

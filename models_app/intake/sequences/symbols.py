@@ -13,7 +13,7 @@ SPACE = "␣"
 """The symbol for white space in text that is read a character at a time."""
 
 ARROWS = (">", "->", "→", "=>")
-_PROSE_WORD = r"\w+(?:['’.,-]\w+)*|[^\w\s]"
+PROSE_WORD = r"\w+(?:['’.,-]\w+)*|[^\w\s]"
 
 
 def encode(labels: pl.Series, known: Sequence[str] = ()) -> Coded:
@@ -59,7 +59,7 @@ def pieces(cells: pl.Series, separator: str, prose: bool = False) -> tuple[pl.Se
     """The pieces of all the cells, and how many each cell has. An empty piece between two others is null."""
     cells = cells.fill_null("")
     if separator == "words" or separator == " ":
-        lists = cells.str.extract_all(_PROSE_WORD if prose else r"\S+")
+        lists = cells.str.extract_all(PROSE_WORD if prose else r"\S+")
     else:
         separator = separator.strip() or separator
         if separator in ARROWS:

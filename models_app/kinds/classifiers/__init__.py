@@ -1,0 +1,1 @@
+"""Models that predict a label: of a row from its columns, or of a text from its wording."""

@@ -1,0 +1,242 @@
+"""Classifies new rows or texts, and says why."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models_app.compute.arrays import Floats, Ints
+from models_app.compute.classify.bayes import NaiveBayes
+from models_app.compute.classify.knn import Knn
+from models_app.compute.classify.logistic import Logistic
+from models_app.compute.classify.rows import Rows
+from models_app.compute.classify.text import Texts
+from models_app.compute.distances import pair_seconds
+from models_app.compute.errors import InputError, listed, quoted
+from models_app.compute.neighbours import vote
+from models_app.figures.bars import bars
+from models_app.intake.sequences.symbols import SPACE
+from models_app.intake.table import Table
+from models_app.kinds.classifiers.columns import known_codes, numbers_first, read_rows
+from models_app.kinds.classifiers.describing import MISSING
+from models_app.kinds.classifiers.model import Classifier, RowRule, TextRule
+from models_app.kinds.classifiers.texts import read_cells, read_texts
+from models_app.kinds.contract import Cost, Inputs
+from models_app.kinds.predictions import count_new_rows, new_rows, prediction_finding, prediction_sheets
+from models_app.report import Chart, Public, Report, Sheet
+from models_app.wording import counted, number, percent
+
+EXPLAINED_ROWS = 100
+_MOST_SHOWN = 10
+_FRAGMENT = re.compile(f"[^{SPACE}]{{1,16}}{SPACE}?")
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """more: further columns of the predictions. why: the tables that explain them."""
+
+    probabilities: Floats
+    winners: Ints
+    why: dict[str, Sheet]
+    more: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def estimate(model: Classifier, inputs: Inputs) -> Cost:
+    rule, rows, classes, options = model.rule, count_new_rows(inputs), len(model.classes), inputs.options
+    cells = rows * len(rule.columns)
+    cost = Cost(2e-6 * cells + 2e-8 * cells * classes + 1e-7 * rows * classes, 60 * (cells + rows * classes))
+    if isinstance(rule, TextRule):
+        if inputs.table is None:
+            length = float(sum(len(str(options.get(name, ""))) for name in ("text", "row", "rows", "points")))
+        else:
+            length = rows * sum(
+                inputs.table.column(name).mean_length for name in rule.columns if inputs.table.has(name)
+            )
+        return cost + Cost(length * (3e-7 + 1e-8 * classes), 80 * length)
+    if isinstance(rule.fitted, Knn):
+        each = min(len(rule.fitted.labels) * pair_seconds("gower", len(rule.columns)), 1e-3)
+        return cost + Cost(rows * each, 32 * rows * options.get("neighbours", rule.fitted.neighbours))
+    return cost
+
+
+def classify(model: Classifier, inputs: Inputs) -> Report:
+    table, rule = _new_table(model, inputs), model.rule
+    if isinstance(rule, TextRule):
+        answer = _by_text(model, rule, table)
+    else:
+        rows, notes = read_rows(table, rule.predictors)
+        if isinstance(rule.fitted, Knn):
+            answer = _by_vote(model, rule, rule.fitted, rows, table, inputs)
+        else:
+            answer = _by_weights(model, rule, rule.fitted, rows, table)
+        answer.notes.extend(notes)
+    keep = inputs.options.get("keep", ())
+    sheets = prediction_sheets(table, keep, model.classes, answer.winners, answer.probabilities, **answer.more)
+    finding = prediction_finding(model.classes, answer.winners, answer.probabilities)
+    summary: dict[str, Any] = {"rows": table.rows}
+    if table.rows == 1:
+        summary |= {"label": model.classes[answer.winners[0]], "probability": answer.probabilities[0].max()}
+    if table.has(model.target) and (accuracy := _accuracy(model, table, answer.winners)) is not None:
+        summary["accuracy"] = accuracy
+        finding += f" {percent(accuracy)} agree with the {quoted(model.target)} given." * (table.rows > 1)
+    # All but the neighbours follow from the model and the asker's own rows.
+    return Report(
+        finding=Public(finding),
+        summary=summary,
+        public_summary=frozenset(summary),
+        tables={name: replace(sheet, public=True) for name, sheet in sheets.items()} | answer.why,
+        figures=_figures(model, answer),
+        notes=[Public(note) for note in answer.notes],
+    )
+
+
+def _new_table(model: Classifier, inputs: Inputs) -> Table:
+    columns, options = model.rule.columns, inputs.options
+    if "neighbours" in options and model.method != "knn":
+        raise InputError("Only a model of nearest neighbours takes this.", "neighbours")
+    if "text" in options:
+        if not isinstance(model.rule, TextRule):
+            raise InputError(f"This model reads the columns {listed(columns)}, not a text.", "text")
+        inputs = replace(inputs, options=options | {"row": {columns[0]: options["text"]}})
+    table = new_rows(inputs, columns).select(None, model.recode, new_data=True)
+    if absent := [name for name in columns if not table.has(name)]:
+        # A typed row may leave cells out, but a name that the model does not know is then likely a slip.
+        known = {
+            table.column(name).name for name in (*columns, model.target, *options.get("keep", ())) if table.has(name)
+        }
+        strangers = [name for name in table.names if name not in known]
+        if inputs.table is not None or strangers or len(absent) == len(columns):
+            raise InputError(f"The model needs {listed(absent)}, and these rows have {listed(table.names, 40)}.")
+    return table
+
+
+def _accuracy(model: Classifier, table: Table, winners: Ints) -> float | None:
+    given = table.labels(model.target, keep=model.classes)
+    actual, _ = known_codes(given, {name: code for code, name in enumerate(model.classes)})
+    labelled = len(given) - given.null_count()
+    return np.count_nonzero(actual == winners) / labelled if labelled else None
+
+
+def _top_two(probabilities: Floats) -> tuple[Ints, Ints]:
+    ranked = np.argsort(-probabilities[:EXPLAINED_ROWS], axis=1, kind="stable")
+    return ranked[:, 0], ranked[:, 1]
+
+
+def _reasons(model: Classifier, table: Table, probabilities: Floats, owners: Ints, **columns: Any) -> dict[str, Sheet]:
+    """`owners` holds the index of the row that each reason is about."""
+    names, (labels, rivals) = np.array(model.classes), _top_two(probabilities)
+    frame = pl.DataFrame(
+        {
+            "row": table.row_numbers.gather(owners),
+            **columns,
+            "label": names[labels[owners]],
+            "rival": names[rivals[owners]],
+        }
+    )
+    caption = "The effect is what each adds to the log odds of the label against its nearest rival."
+    cut = f" Only the first {EXPLAINED_ROWS} rows are explained." if table.rows > EXPLAINED_ROWS else ""
+    return {"reasons": Sheet(frame, "Why", caption + cut, public=True)}
+
+
+def _by_weights(model: Classifier, rule: RowRule, fitted: NaiveBayes | Logistic, rows: Rows, table: Table) -> _Answer:
+    probabilities = fitted.probabilities(rows)
+    labels, rivals = _top_two(probabilities)
+    pushes, index = fitted.contributions(rows.take(slice(EXPLAINED_ROWS))), np.arange(len(labels))
+    effects = pushes[index, :, labels] - pushes[index, :, rivals]
+    strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :_MOST_SHOWN]
+    owners, columns = np.repeat(index, strongest.shape[1]), strongest.ravel()
+    names = [predictor.name for predictor in numbers_first(rule.predictors)]
+    cells = {
+        each: table.text(names[each])[:EXPLAINED_ROWS].to_list()
+        for each in set(columns.tolist())
+        if table.has(names[each])
+    }
+    why = _reasons(
+        model,
+        table,
+        probabilities,
+        owners,
+        column=[names[each] for each in columns],
+        value=pl.Series(
+            [cells[each][row] if each in cells else None for row, each in zip(owners, columns, strict=True)],
+            dtype=pl.String,
+        ),
+        effect=effects[owners, columns],
+    )
+    return _Answer(probabilities, probabilities.argmax(axis=1), why)
+
+
+def _by_vote(model: Classifier, rule: RowRule, fitted: Knn, rows: Rows, table: Table, inputs: Inputs) -> _Answer:
+    found = fitted.nearest(rows, inputs.options.get("neighbours", fitted.neighbours))
+    votes, outliers = vote(found, fitted.labels, fitted.classes), fitted.outliers(rows, found)
+    why = {}
+    if inputs.sees_rows and rule.rows is not None:
+        nearest = found.indices[:EXPLAINED_ROWS]
+        voters = {
+            "row": np.repeat(table.row_numbers[:EXPLAINED_ROWS].to_numpy(), nearest.shape[1]),
+            "neighbour_row": rule.rows[nearest.ravel()],
+            "label": pl.Series(model.classes).gather(fitted.labels[nearest.ravel()]),
+            "distance": found.distances[:EXPLAINED_ROWS].ravel(),
+        }
+        caption = f"The fitted rows that voted, nearest first, for up to {EXPLAINED_ROWS} rows."
+        why["neighbours"] = Sheet(pl.DataFrame(voters), "Why", caption)
+    far = np.count_nonzero(outliers)
+    notes = (
+        [f"Far from all that the model has seen, so that the label is a guess: {counted(far, 'row')}."] if far else []
+    )
+    return _Answer(votes.shares, votes.labels, why, {"tie": votes.tie, "outlier": outliers}, notes)
+
+
+def _by_text(model: Classifier, rule: TextRule, table: Table) -> _Answer:
+    texts, symbols = read_texts(read_cells(table, [name for name in rule.columns if table.has(name)]), rule)
+    probabilities = rule.fitted.probabilities(texts)
+    labels, rivals = _top_two(probabilities)
+    offsets = texts.offsets[: len(labels) + 1]
+    evidence = rule.fitted.evidence(Texts(texts.codes[: offsets[-1]], offsets, texts.alphabet), labels, rivals)
+    found = [
+        (row, fragment, effect)
+        for row, (start, stop) in enumerate(pairwise(offsets.tolist()))
+        for fragment, effect in _fragments(rule.unit, symbols[start:stop].to_list(), evidence[start:stop])
+    ]
+    frame = pl.DataFrame(found, {"owner": pl.Int64, "fragment": pl.String, "effect": pl.Float64}, orient="row")
+    why = _reasons(model, table, probabilities, frame["owner"].to_numpy(), **frame.drop("owner").to_dict())
+    known = np.diff(np.append(0, np.cumsum(texts.codes < texts.alphabet))[texts.offsets])
+    strange = np.count_nonzero(2 * known <= texts.lengths)
+    note = (
+        f"Empty, or mostly of {rule.unit} new to the model, so that the label is a guess: {counted(strange, 'text')}."
+    )
+    return _Answer(probabilities, probabilities.argmax(axis=1), why, notes=[note] if strange else [])
+
+
+def _fragments(unit: str, symbols: list[str], evidence: Floats) -> list[tuple[str, float]]:
+    """The words that weighed most, each summed over its uses. A long word of characters counts in pieces."""
+    if unit == "characters":
+        words = list(_FRAGMENT.finditer("".join(symbols)))
+        evidence = np.add.reduceat(evidence, [word.start() for word in words]) if words else evidence[:0]
+        symbols = [word[0].strip(SPACE) for word in words]
+    effects: defaultdict[str, float] = defaultdict(float)
+    for fragment, effect in zip(symbols, evidence.tolist(), strict=True):
+        effects[fragment] += effect
+    return sorted(effects.items(), key=lambda pair: -abs(pair[1]))[:_MOST_SHOWN]
+
+
+def _figures(model: Classifier, answer: _Answer) -> dict[str, Chart]:
+    alone = len(answer.winners) == 1
+    values = answer.probabilities[0] if alone else np.bincount(answer.winners, minlength=len(model.classes))
+    top = np.argsort(-values, kind="stable")[:_MOST_SHOWN].tolist()
+    names, title = [model.classes[label] for label in top], "Probability" if alone else "Rows"
+    ranking = bars(names, {title: values[top]}, title, colours=top, written=percent if alone else number)
+    figures = {"labels": Chart(ranking, "How likely each label is" if alone else "Rows by label", public=True)}
+    if alone and "reasons" in answer.why and (reasons := answer.why["reasons"].frame.to_dicts()):
+        causes = [each.get("fragment") or f"{each.get('column')} = {each.get('value') or MISSING}" for each in reasons]
+        effects = [round(each["effect"], 2) for each in reasons]
+        sides = [top[0] if effect >= 0 else top[1] for effect in effects]
+        caption = f"Bars to the right speak for {quoted(names[0])}, and those to the left for {quoted(names[1])}."
+        chart = bars(causes, {"Effect": effects}, "Effect on the log odds", colours=sides)
+        figures["reasons"] = Chart(chart, "Why", caption, public=True)
+    return figures

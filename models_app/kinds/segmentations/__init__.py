@@ -1,0 +1,1 @@
+"""Images cut into segments of like colour."""
