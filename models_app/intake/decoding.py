@@ -12,8 +12,10 @@ from models_app.intake.limits import UNPACKED_BYTES
 
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("windows-1252", "windows-1251", "gb18030", "big5"),
+    *("windows-1252", "windows-1251", "gb18030", "big5", "cp932", "cp949"),
 )
+# A file with a few accents or symbols scores about the same in every encoding, and is far more often Western.
+_PRIORS = {"Windows-1252": 1.5}
 _CHUNK = 1 << 24
 
 
@@ -33,10 +35,10 @@ def unpack(content: bytes) -> bytes:
 
 
 def encoding_of(content: bytes) -> str:
-    guesses = chardet.detect_all(content, max_bytes=len(content), include_encodings=ENCODINGS)
-    best = max(guesses, key=lambda guess: (guess["confidence"], (guess["encoding"] or "").lower() == "windows-1252"))
+    guesses = chardet.detect_all(content, ignore_threshold=True, max_bytes=len(content), include_encodings=ENCODINGS)
+    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIORS.get(guess["encoding"] or "", 1))
     if best["encoding"] is None:
-        raise InputError("The file is not text, or any format that can be read here.")
+        raise InputError("The file is not text, or any format that can be read here. If it is text, name its encoding.")
     return codecs.lookup(best["encoding"]).name
 
 

@@ -17,7 +17,10 @@ _BATCH = 50_000
 
 @dataclass
 class Draft:
-    """Named columns of trimmed text, in which an empty cell is null. `Table` and `Conventions` describe the rest."""
+    """Named columns of trimmed text, in which an empty cell is null. `Table` and `Conventions` describe the rest.
+
+    end: the row of the grid at which the data stops, and any footer begins.
+    """
 
     frame: pl.DataFrame
     layout: Layout = "table"
@@ -28,13 +31,18 @@ class Draft:
     sheets: list[str] = field(default_factory=list)
     likely_decimal: str | None = "."
     typed: bool = False
+    end: int = 0
 
 
 def cell_text(value: object) -> str:
     """A value from a workbook or from JSON, as it would stand in a text file."""
     if isinstance(value, str):
         text = value.strip(PADDING)
-        return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+        return (
+            text
+            if text.isascii()
+            else unicodedata.normalize("NFC", text.encode(errors="replace").decode().replace("\xa0", " "))
+        )
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, bool):

@@ -13,9 +13,9 @@ from models_app.intake.header import Head, Row, Verdict, cells_at, filled, find_
 from models_app.intake.labels import MISSING_MEASURES
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
+from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS
 from models_app.wording import counted
 
-SAMPLED_ROWS = 200
 _MOST_FOOTERS = 12
 _TOTALS = (
     *("total", "totals", "grand total", "subtotal", "sub-total", "sub total", "totale", "totaal", "summe", "gesamt"),
@@ -55,6 +55,7 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
 
     if not overrides.keep_rows:
         _drop_footers(draft)
+    draft.end = head.start + head.has_header + draft.frame.height
     _drop_blank_rows(draft)
     if head.has_header and not overrides.keep_rows:
         _drop_repeated_headers(draft, header)
@@ -90,7 +91,7 @@ def _drop_blank_rows(draft: Draft) -> None:
         if blank := frame.height - draft.frame.height:
             draft.understood.append(f"{counted(blank, 'empty row')} skipped")
     if frame.width > 1 and frame.to_series(1).has_nulls():
-        comment = pl.first().str.starts_with("# ") & pl.all_horizontal(pl.nth(range(1, frame.width)).is_null())
+        comment = pl.first().str.starts_with(COMMENT) & pl.all_horizontal(pl.nth(range(1, frame.width)).is_null())
         _drop(draft, comment, "comment line")
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from models_app.intake.draft import PADDING, Draft, trimmed
+from models_app.intake.plain_text import COMMENT
+from models_app.intake.profile import is_prose
 from models_app.intake.table import Layout
 
 ARROW = re.compile(r"(?<=[^\s<=-]) ?(->|=>|→|>) ?(?=[^\s=])")
@@ -23,7 +25,7 @@ def split_lines(data: bytes) -> pl.Series:
 def read_lines(data: bytes, layout: Layout, split: str) -> Draft:
     lines = split_lines(data).drop_nulls()
     if layout != "text" and b"\n# " in data:
-        lines = lines.filter(~lines.str.starts_with("# "))
+        lines = lines.filter(~lines.str.starts_with(COMMENT))
     if layout == "lines" and len(split) == 1 and re.search(rb"(?m)%s *$" % re.escape(split.encode()), data[:100_000]):
         lines = lines.str.strip_chars_end(f"{split} ").replace("", None).drop_nulls()
     name = "text" if layout == "text" else "sequence"
@@ -42,6 +44,13 @@ def arrow_in(lines: Sequence[str]) -> str | None:
         max(arrows, key=arrows.count)
         if arrows and (4 * len(arrows) >= len(lines) or len(arrows) >= spaced > 0)
         else None
+    )
+
+
+def is_running_text(lines: Sequence[str]) -> bool:
+    text = " ".join(line[:2_000] for line in lines)
+    return is_prose(lines) and bool(
+        re.search(r"\w[.!?,;:](\s|$)|[，。]|[^\0-\u0dff]{20}", text) or len(set(text.split())) > 60
     )
 
 

@@ -15,7 +15,7 @@ from models_app.intake import labels
 from models_app.intake.column import Column, ColumnType, Conventions, Reading
 from models_app.intake.limits import CELL_BYTES
 from models_app.intake.numbers import is_number, read_numbers
-from models_app.intake.times import is_time, read_times
+from models_app.intake.times import is_time, numbers_as_times, read_times
 from models_app.wording import counted
 
 _ID_NAME = re.compile(
@@ -69,6 +69,9 @@ def profile(cells: pl.Series, conventions: Conventions) -> Profiled:
             measured = labels.without(cells, present)
             reading = read(measured, given, conventions)
             column = _measured_column(type_, measured, given, reading, named_as_id)
+            if column and type_ == "number" and not (column.is_id or column.strays or column.ambiguity):
+                if as_times := numbers_as_times(reading.values, given):
+                    reading, column = as_times, _measured_column("time", measured, given, as_times, False)
             if column:
                 return Profiled(_with_marks(column, present), cells, reading)
     return Profiled(_text_column(cells, sample, conventions, named_as_id=named_as_id), cells)

@@ -1,7 +1,6 @@
 """Files, pasted text and inline rows to a Table."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,17 +15,15 @@ from models_app.intake.column import Column, Conventions
 from models_app.intake.combine import combine
 from models_app.intake.decoding import decode, encoding_of, unpack
 from models_app.intake.draft import Draft
+from models_app.intake.layouts import read_plain
 from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
 from models_app.intake.lines import are_strings, arrow_in
 from models_app.intake.overrides import Overrides
-from models_app.intake.plain import read_plain
+from models_app.intake.plain_text import PlainText
 from models_app.intake.profile import Profiled, profile_all, profile_verbatim, sample_of
-from models_app.intake.records import is_json, is_parquet, read_frame, read_json, read_parquet, read_records
+from models_app.intake.records import is_parquet, read_frame, read_parquet, read_records
 from models_app.intake.table import Part, Table
 from models_app.intake.workbook import is_workbook, read_workbook
-
-_FIRST_COMBINING_BYTE = 0xCC
-_FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ def read_files(files: Sequence[SourceFile], overrides: Mapping[str, Any] | None 
 
 def read_text(text: str, overrides: Mapping[str, Any] | None = None) -> Table:
     chosen = Overrides.of(overrides)
-    return _table(_read_utf8(text.encode(errors="replace"), "", chosen), chosen)
+    return _table(_with_roles(read_plain(PlainText.of(text.encode(errors="replace")), "", chosen)), chosen)
 
 
 def table_from_frame(frame: pl.DataFrame) -> Table:
@@ -85,27 +82,25 @@ def _read_file(file: SourceFile, overrides: Overrides) -> Draft:
     if is_parquet(content):
         return _with_roles(read_parquet(content))
     encoding = overrides.encoding or encoding_of(content)
-    if encoding not in ("ascii", "utf-8") or overrides.encoding:
-        content = decode(content, encoding).encode(errors="replace")
-    draft = _read_utf8(content, file.name, overrides)
+    is_utf8 = encoding in ("ascii", "utf-8") and not overrides.encoding
+    text = PlainText.of(content if is_utf8 else decode(content, encoding).encode(errors="replace"))
+    del content  # A large file is not held twice.
+    draft = _with_roles(read_plain(text, file.name, overrides))
     if not encoding.startswith(("ascii", "utf-8")):
-        draft.understood.append(f"{encoding.replace('cp125', 'Windows-125').replace('utf', 'UTF')} text")
+        name = encoding.replace("cp125", "Windows-125").capitalize().replace("Utf", "UTF").replace("Gb", "GB")
+        draft.understood.append(f"{name} text")
+        if not overrides.encoding and not name.startswith("UTF"):
+            draft.notes.append(
+                f"The file does not state its encoding. It was read as {name}, which gives {_foreign_word(text)}. "
+                "If that looks wrong, choose the encoding."
+            )
     return draft
 
 
-def _read_utf8(data: bytes, name: str, overrides: Overrides) -> Draft:
-    data = data.removeprefix(b"\xef\xbb\xbf")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if not data.isascii() and np.frombuffer(data, np.uint8).max() >= _FIRST_COMBINING_BYTE:
-        data = unicodedata.normalize("NFC", data.decode()).encode()
-    if fenced := _FENCE.fullmatch(data):
-        data = fenced[1]
-    if overrides.layout is None and overrides.delimiter is None and is_json(data):
-        return _with_roles(read_json(data, overrides))
-    if re.match(rb"(?i)\s*<(?:\?xml|!doctype|html|table)", data) and overrides.layout is None:
-        raise InputError("The file is XML or a web page. Open it in a spreadsheet, and save it as CSV or xlsx.")
-    return _with_roles(read_plain(data, name, overrides))
+def _foreign_word(text: PlainText) -> str:
+    first = int(np.argmax(np.frombuffer(text.data, np.uint8) > 127))
+    near = text.data[max(first - 20, 0) : first + 60].decode(errors="ignore")
+    return quoted(next((word for word in re.split(r'[\n\t ,;|"]', near) if not word.isascii()), near), 20)
 
 
 def _with_roles(draft: Draft) -> Draft:

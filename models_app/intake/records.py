@@ -61,6 +61,8 @@ def _json_lines(data: bytes) -> Iterator[Any]:
 def _read_document(document: Any, overrides: Overrides) -> Draft:
     if isinstance(document, dict):
         return _read_object(document, overrides)
+    if not isinstance(document, list):
+        raise InputError("The JSON is a single value, where a list of rows was expected.")
     if not document:
         raise InputError("The file is empty.")
     if any(isinstance(item, dict) for item in document):

@@ -79,6 +79,14 @@ _STAMP = re.compile(
 )
 
 
+# For each: the names of such columns, the range of its values, the value for 1970, and its step in microseconds.
+_COUNTED_TIMES = (
+    ("spreadsheet day numbers", r"(?i)(^|[\W_])(date|day|datum|timestamp|datetime)$", 32_874, 55_153, 25_569, 86_400e6),
+    ("Unix times", r"(?i)time|date|epoch|^ts$|_at$", 9e8, 2.5e9, 0, 1e6),
+    ("Unix times in milliseconds", r"(?i)time|date|epoch|^ts$|_at$", 9e11, 2.5e12, 0, 1e3),
+)
+
+
 class _Recipe(NamedTuple):
     """How to read every cell that is written like one example."""
 
@@ -113,6 +121,22 @@ def read_times(cells: pl.Series, sample: list[str], conventions: Conventions) ->
                 return Reading(values, depends_on="dates", ambiguity=question)
         understood.append(f"{best[0]} dates")
     return Reading(values, tuple(understood))
+
+
+def numbers_as_times(numbers: pl.Series, sample: list[str]) -> Reading | None:
+    """Dates that are written as numbers, where the digits or the column's name leave no doubt."""
+    low, high = numbers.min(), numbers.max()
+    assert isinstance(low, float) and isinstance(high, float)
+    digits = 8 if low > 1e7 else 6 if re.search(r"(?i)month|period|date|yyyymm", numbers.name) else 0
+    if all(len(cell) == digits and re.fullmatch(r"(19|20)[0-9]{2}[01][0-9]+", cell) for cell in sample):
+        days = numbers.cast(pl.Int64, strict=False).cast(pl.String) + "01" * (digits == 6)
+        times = _apply(_Recipe((), "%Y%m%d"), days)
+        return Reading(times, ("dates without separators",)) if times.null_count() == numbers.null_count() else None
+    for style, names, first, last, origin, microseconds in _COUNTED_TIMES:
+        if first <= low and high <= last and re.search(names, numbers.name):
+            ticks = ((numbers - origin) * (microseconds / 1e3)).round().cast(pl.Int64) * 1_000
+            return Reading(ticks.cast(pl.Datetime("us")), (style,))
+    return None
 
 
 def _possible_orders(sample: list[str]) -> list[str]:

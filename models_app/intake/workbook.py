@@ -4,8 +4,9 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from models_app.compute.errors import InputError, listed, quoted, unknown
 from models_app.intake.column import name_key
@@ -15,6 +16,7 @@ from models_app.intake.limits import CELLS, UNPACKED_BYTES
 from models_app.intake.overrides import Overrides
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_COVER = re.compile(r"readme|cover|about|info(rmation)?|notes?|contents|instructions|metadata|legend")
 
 
 def is_workbook(content: bytes) -> bool:
@@ -31,7 +33,7 @@ def read_workbook(content: bytes, overrides: Overrides) -> Draft:
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         candidates = [_named(names, overrides.sheet)] if overrides.sheet else visible
         loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates)
-        sheet = next((sheet for sheet in loaded if sheet.height), None)
+        sheet = _first_with_data(loaded)
         if sheet is None:
             raise InputError(f"The sheet {listed(candidates)} is empty.", "sheet" if overrides.sheet else None)
         rows = sheet.to_python(skip_empty_area=not overrides.skip, preserve_errors=True)[overrides.skip :]
@@ -47,6 +49,17 @@ def read_workbook(content: bytes, overrides: Overrides) -> Draft:
     if not overrides.sheet and (others := [name for name in visible if name != sheet.name]):
         draft.notes.append(f"The sheet {quoted(sheet.name)} was read. The workbook also has {listed(others)}.")
     return draft
+
+
+def _first_with_data(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
+    """A cover or a few lines of remarks are passed over, unless there is nothing else."""
+    covers = []
+    for sheet in (sheet for sheet in sheets if sheet.height):
+        has_remarks = sheet.width == 1 and sheet.height < 10 and any(" " in str(row[0]) for row in sheet.to_python())
+        if not has_remarks and not _COVER.fullmatch(name_key(sheet.name)):
+            return sheet
+        covers.append(sheet)
+    return covers[0] if covers else None
 
 
 def _named(names: list[str], wanted: str) -> str:

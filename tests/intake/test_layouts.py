@@ -32,6 +32,8 @@ PROSE = (
         ("home search cart\nhome pay\nsearch\n", "lines", "words", 3),
         ("a > b > b\nb > a\n", "lines", ">", 2),
         ("a > b\nb > a\n", "lines", ">", 2),
+        ("a\xa0>\xa0b\nb\n", "lines", ">", 2),
+        ("a\nb\na\nb\na,b\n", "lines", ",", 5),
         ("a>b>c", "lines", ">", 1),
         ("home\nhome > cart\ncart > home\n", "lines", ">", 3),
         ("a -> b -> b\nb -> a\n", "lines", "->", 2),

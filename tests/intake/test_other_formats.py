@@ -37,6 +37,7 @@ SHEET = [["Sizes"], [], [None, *EXPECTED], [None, date(2026, 3, 4), "01", 1.234]
 FORMS = {
     "objects": json.dumps(RECORDS, indent=1),
     "lines": "".join(json.dumps(record) + "\n" for record in RECORDS),
+    "under a comment": "// sizes\n" + json.dumps(RECORDS),
     "python's NaN": json.dumps(RECORDS).replace("null", "NaN"),
     "wrapped": json.dumps({"count": 2, "results": RECORDS}),
     "columns": json.dumps(COLUMNS),
@@ -44,7 +45,7 @@ FORMS = {
     "pandas split": json.dumps({"columns": list(EXPECTED), "data": [list(record.values()) for record in RECORDS]}),
     "lists": json.dumps([list(EXPECTED), *(list(record.values()) for record in RECORDS)]),
     "parquet": parquet(pl.DataFrame(EXPECTED)),
-    "xlsx": workbook(empty=[], sizes=SHEET),
+    "xlsx": workbook(empty=[], first=[["Sent by the shop"]], sizes=SHEET),
     "gzipped xlsx": gzip.compress(workbook(sizes=SHEET)),
 }
 

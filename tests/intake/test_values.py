@@ -122,6 +122,26 @@ def test_other_spellings_of_a_time(cell, time):
     assert column_of([cell]).times("x")[0] == datetime.fromisoformat(time)
 
 
+@pytest.mark.parametrize(
+    ("name", "cell", "time"),
+    [
+        ("when", "20260130", "2026-01-30"),
+        ("month", "202601", "2026-01-01"),
+        ("date", "46052.3854166667", "2026-01-30 09:15"),
+        ("timestamp", "1769764500", "2026-01-30 09:15"),
+        ("created_at", "1769764500250", "2026-01-30 09:15:00.25"),
+    ],
+)
+def test_dates_written_as_numbers(name, cell, time):
+    table = read_text(f"k,{name}\na,{cell}\n")
+    assert (table.times(name)[0], table.numbers(name)[0]) == (datetime.fromisoformat(time), float(cell))
+
+
+@pytest.mark.parametrize(("name", "cell"), [("salary", "46052"), ("sales", "202601"), ("order id", "20260130")])
+def test_other_numbers_are_not_taken_for_dates(name, cell):
+    assert read_text(f"k,{name}\na,{cell}\n").column(name).type == "number"
+
+
 def test_a_column_may_mix_dates_with_times():
     times = column_of(["2026-03-04", "2026-03-04 10:00", "2026-03-04T10:00:01.5", "5 Mar 2026"]).times("x")
     assert [time.isoformat()[8:] for time in times] == [
