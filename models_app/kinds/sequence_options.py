@@ -14,7 +14,7 @@ from models_app.intake.sequences.grid import GRIDS
 from models_app.intake.sequences.guessing import guess_group
 from models_app.intake.sequences.inline import read_lists, split_run
 from models_app.intake.sequences.model import Reading, Sequences
-from models_app.intake.sequences.read import Wanted, read_table
+from models_app.intake.sequences.read import TEXT_STEPS, Wanted, read_table
 from models_app.intake.sequences.roles import Roles, settle_roles
 from models_app.intake.table import Table
 from models_app.kinds.contract import Cost, Inputs
@@ -180,7 +180,10 @@ def read_sequences(
     carry: the options, besides `keep`, that name columns to bring along in `Sequences.carried`.
     amounts: the options that name columns of counts, which are carried as numbers under the option's own name.
     """
-    options, table = inputs.options, sequence_table(inputs)
+    options = inputs.options
+    if fitted and fitted.step in TEXT_STEPS.values() and options.get("text") and not options.get("value"):
+        options = {"split": fitted.roles.split, **options}
+    table = sequence_table(replace(inputs, options=options))
     named = {field: options.get(field) or [] for field in ("keep", *carry)}
     columns = [
         (name, field) for field, names in named.items() for name in ([names] if isinstance(names, str) else names)

@@ -68,7 +68,7 @@ def test_the_datas_own_end_state_is_not_doubled(api):
 
 def test_the_best_order_is_found_on_the_same_observations(api):
     def two_back(states, draw):
-        return states[-2] if draw < 0.85 else "ab"[draw < 0.925]
+        return states[-2] if draw < 0.85 else "a" if draw < 0.925 else "b"
 
     chain = api.post("chains/", sequences=[drawn(1, 3000, two_back)], order="auto")
     assert chain.summary["order"] == 2

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.chain.contexts import Trace
@@ -11,7 +12,7 @@ from models_app.compute.jit import kernel
 from models_app.compute.parallel import parallel_map
 
 _NOTABLE = 0.05
-_STANDARD_ERRORS = 4
+_FALSE_ALARMS = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Horizons:
         """Too wide to ignore or to be chance. Pairs n steps apart overlap, so only one in n counts as independent."""
         independent = self.pairs * scale / self.steps[:, None, None]
         middle, apart = (self.observed + self.predicted) / 2, np.abs(self.observed - self.predicted)
-        return (apart >= _NOTABLE) & (apart**2 * independent > _STANDARD_ERRORS**2 * middle * (1 - middle))
+        errors = special.ndtri(_FALSE_ALARMS / 2 / max(np.count_nonzero(middle > 0), 1))
+        return (apart >= _NOTABLE) & (apart**2 * independent > errors**2 * middle * (1 - middle))
 
 
 def check_horizons(

@@ -112,4 +112,4 @@ def _joined_column(old: pl.Series, new: pl.Series | None, steps: int) -> pl.Seri
         return pl.concat([old.cast(pl.String), new.cast(pl.String)])
     if (old.dtype.is_temporal(), old.dtype.is_numeric()) != (new.dtype.is_temporal(), new.dtype.is_numeric()):
         raise InputError("The new times must be of the same kind as the model's: both dates, or both numbers.", "time")
-    return pl.concat([old.to_frame("time"), new.to_frame("time")], how="vertical_relaxed").to_series()
+    return pl.concat([old.to_frame(), new.to_frame(old.name)], how="vertical_relaxed").to_series()

@@ -134,4 +134,6 @@ def _long(table: Table, numeric: bool) -> Guess | None:
     each_case = f" for each {group.name}" if group else ""
     reason = f"{value.name}{each_case}, in the order of {time.name if time else 'the rows'}."
     strength = 0.95 if time and group else 0.75 if time else 0.6 if group or len(table.columns) <= 2 else 0.2
+    if any(each.is_prose for each in table.columns) or (time and time.missing > table.rows / 4):
+        strength = min(strength, 0.4)
     return Guess(options, reason, strength)

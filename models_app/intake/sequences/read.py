@@ -20,6 +20,8 @@ from models_app.intake.sequences.timing import as_numbers, on_clock, read_times,
 from models_app.intake.table import Table
 from models_app.wording import counted
 
+TEXT_STEPS = {"characters": "character", "words": "word"}
+
 _MONTH_NAME = re.compile(r"(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|^\d{4}\W\d\d$")
 _HEAVIEST = 1e15
 _YES_OR_NO = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
@@ -70,9 +72,11 @@ def read_table(table: Table, roles: Roles, wanted: Wanted) -> Sequences:
 
 
 def step_recode(roles: Roles) -> dict[str, Any]:
-    """The rule for the observations. That of a panel's first column holds for all its steps."""
-    column = name_key(roles.first_step or "".join(roles.value))
-    return {name: rule for name, rule in roles.recode.items() if name_key(name) == column}
+    """The rule for the observations: that of their column, or of a panel's first, or that for all columns."""
+    for wanted in (name_key(roles.first_step or "".join(roles.value)), "*"):
+        if found := {name: rule for name, rule in roles.recode.items() if name_key(name) == wanted}:
+            return dict([found.popitem()])
+    return {}
 
 
 def recoded(coded: Coded, recode: dict[str, Any], wanted: Wanted) -> Coded:
@@ -203,23 +207,28 @@ def _panel_step(names: list[str]) -> str:
 
 
 def _sequence_a_cell(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
-    coded, lengths = _split(table, roles.value[0], "value", roles, wanted.known)
+    coded, lengths = _split(table, roles.value[0], "value", roles, wanted)
     observed = as_values(coded, offsets_of(lengths), table.row_numbers, "Row") if wanted.numeric else coded
     sequences, sources = _by_rows(observed, lengths, table, roles)
     if roles.label:
-        labels, counts = _split(table, roles.label, "label", roles, wanted.known_labels)
+        labels, counts = _split(table, roles.label, "label", roles, wanted)
         for index in np.flatnonzero(counts != lengths)[:1].tolist():
             found = f"{counted(lengths[index], 'step')} and {counted(counts[index], 'label')}"
             raise InputError(f"Row {table.row_numbers[index]:,} has {found}.", "label")
         sequences = replace(sequences, labels=labels)
-    step = {"characters": "character", "words": "word"}.get(roles.split or "", "step")
-    is_text = table.layout == "text" or table.column(roles.value[0]).is_prose
-    return replace(sequences, reading=Reading(roles, step=step if is_text else "step")), sources
+    step = TEXT_STEPS.get(roles.split or "", "step") if _is_text(table, roles.value[0], wanted) else "step"
+    return replace(sequences, reading=Reading(roles, step=step)), sources
 
 
-def _split(table: Table, name: str, field: str, roles: Roles, known: Sequence[str]) -> tuple[Coded, Ints]:
-    cells, column = table.text(name, field).cast(pl.String), table.column(name)
-    prose = (table.layout == "text" or column.is_prose) and roles.split in ("words", "characters")
+def _is_text(table: Table, name: str, wanted: Wanted) -> bool:
+    if wanted.fitted and wanted.fitted.step in TEXT_STEPS.values():
+        return True
+    return table.layout == "text" or table.column(name).is_prose
+
+
+def _split(table: Table, name: str, field: str, roles: Roles, wanted: Wanted) -> tuple[Coded, Ints]:
+    cells, known = table.text(name, field), wanted.known if field == "value" else wanted.known_labels
+    prose = _is_text(table, name, wanted) and roles.split == "words"
     if roles.split == "characters":
         return characters(cells, known)
     parts, lengths = pieces(cells, roles.split or "", prose and not roles.label)

@@ -7,7 +7,7 @@ import polars as pl
 
 from models_app.compute.chain.counting import count_contexts
 from models_app.compute.chain.horizons import check_horizons
-from models_app.compute.chain.inference import compare_orders, longest_runs
+from models_app.compute.chain.inference import Fit, Test, compare_orders, longest_runs
 from models_app.compute.errors import quoted
 from models_app.figures.curve import Line, curves
 from models_app.kinds.chains.evidence import Evidence
@@ -19,6 +19,7 @@ _HORIZONS = {"month": (2, 3, 6, 12), "quarter": (2, 3, 4, 8), "day": (2, 3, 7, 1
 _USUAL_HORIZONS = (2, 3, 5, 10)
 _MOST_CHECKED_STATES = 20
 _MOST_LINES = 4
+_LEAST_MOVES_A_PARAMETER = 5
 
 
 def verdict(name: str, title: str, holds: bool, text: str) -> dict[str, Any]:
@@ -48,26 +49,30 @@ def describe_order(evidence: Evidence) -> Report:
     if any(test.thin for test in tests):
         caption += " The counts are thin, so the p-values are rough."
     best = min(fits, key=lambda fit: fit.bic).order
-    if best > chain.order:
-        text = f"What came earlier matters too: order {best} fits the data better than order {chain.order}."
-    elif best == 0:
-        text = "The data does not show that the next state depends on this one: chance alone fits it as well."
-    elif best < chain.order:
-        text = f"The data does not support so long a memory: order {best} fits it as well as order {chain.order}."
-    elif counts.order == chain.order:
-        text = f"Order {chain.order} fits better than any below it, and the data is too short to try a higher one."
-    else:
-        text = (
-            f"Order {chain.order} fits best of those from 0 to {counts.order}, allowing for their number of parameters."
-        )
+    holds, text = _judge_order(chain.order, best, fits, tests)
     line = Line("BIC", frame["order"].to_numpy(), frame["bic"].to_numpy())
     chart = Chart(curves([line], "Order", "BIC (lower is better)", chosen=chain.order), "Which order fits best", text)
     return Report(
         summary={"best_order": best, "order_p_value": tests[chain.order].p_value if chain.order < len(tests) else None},
         tables={"orders": Sheet(frame, "Orders compared", caption)},
         figures={"orders": chart} if was_chosen else {},
-        **verdict("order", "Is its memory the right length?", best == chain.order, text),
+        **verdict("order", "Is its memory the right length?", holds, text),
     )
+
+
+def _judge_order(order: int, best: int, fits: list[Fit], tests: list[Test]) -> tuple[bool, str]:
+    if best > order:
+        return False, f"What came earlier matters too: order {best} fits the data better than order {order}."
+    if best < order and fits[order].observations < _LEAST_MOVES_A_PARAMETER * fits[order].parameters:
+        return False, "There are few moves for so many possible ones, so most probabilities are rough."
+    if best < order:
+        simpler = f"order {best}" if best else "a chain with no memory at all"
+        return False, f"The data does not call for order {order}: for its size, {simpler} fits better."
+    if order == len(tests):
+        return True, f"Order {order} fits better than any below it, and the data is too short to try a higher one."
+    if tests[order].p_value < 0.001:
+        return True, f"Earlier states do tell something more, but too little to pay for the size of order {order + 1}."
+    return True, f"Order {order} fits best of those from 0 to {len(tests)}, allowing for their sizes."
 
 
 def describe_horizons(evidence: Evidence) -> Report:
@@ -94,11 +99,7 @@ def describe_horizons(evidence: Evidence) -> Report:
     )
     apart = np.nan_to_num(np.abs(found.observed - found.predicted))
     # Of two moves that are equally far off, that of staying put is the easier to grasp.
-    interest = (
-        apart
-        * (1.001 if len(shown) > 1 else 1) ** np.eye(len(shown))
-        * np.where(disagrees.any(), disagrees, found.pairs**0.5)
-    )
+    interest = (apart + 1e-6 * np.eye(len(shown))) * (disagrees if disagrees.any() else np.sqrt(found.pairs))
     horizon, source, target = np.unravel_index(interest.argmax(), apart.shape)
     text = f"Forecasts up to {counted(steps[cells[0].max()], step)} ahead agree with what happened, within chance."
     if disagrees.any():

@@ -10,8 +10,7 @@ from models_app.compute.errors import InputError, quoted
 from models_app.compute.progress import report_progress
 from models_app.intake.sequences.continuing import continued
 from models_app.intake.sequences.model import Sequences
-from models_app.intake.table import Table
-from models_app.kinds.chains.matrices import Matrix, chain_from_matrix, matrix_in
+from models_app.kinds.chains.matrices import Matrix, chain_from_matrix, is_square, matrix_in
 from models_app.kinds.chains.model import Chain, Settings
 from models_app.kinds.chains.paths import OUTCOMES, Paths, ending_names, fitted_paths, has_outcomes, outcomes
 from models_app.kinds.contract import Cost, Inputs
@@ -24,9 +23,10 @@ _MATRIX_OPTIONS = {"matrix": None, "dataset": None, "text": None, "order": 1, "s
 
 
 def estimate_fit(inputs: Inputs) -> Cost:
-    if matrix := inputs.options.get("matrix") or (inputs.table and _uploaded_matrix(inputs, inputs.table)):
-        cells = sum(map(len, matrix.values()))
-        return Cost(0.01 + cells * 5e-6 + len(matrix) * 5e-5, cells * 500)
+    table, matrix = inputs.table, inputs.options.get("matrix")
+    if matrix is not None or (table is not None and not _names_roles(inputs) and is_square(table)):
+        cells = table.rows**2 if table is not None else sum(map(len, (matrix or {}).values()))
+        return Cost(0.02 + cells * 6e-6, cells * 500)
     order = inputs.options["order"]
     return _cost(sequence_size(inputs), _MOST_COMPARED_ORDER if order == "auto" else order, inputs.options["smoothing"])
 
@@ -46,7 +46,7 @@ def fit(inputs: Inputs) -> Chain:
             raise InputError("Give either a matrix or data to count, not both.", "matrix")
         return _typed(options["matrix"], inputs)
     table = sequence_table(inputs)
-    if table is not None and (matrix := _uploaded_matrix(inputs, table)):
+    if table is not None and not _names_roles(inputs) and (matrix := matrix_in(table)):
         return _typed(matrix, inputs)
     for option in OUTCOMES[1:]:
         if options.get(option) and not options.get("conversions"):
@@ -66,9 +66,8 @@ def fit(inputs: Inputs) -> Chain:
     )
 
 
-def _uploaded_matrix(inputs: Inputs, table: Table) -> Matrix | None:
-    names_roles = any(inputs.options.get(role) for role in ("value", "first_step", "split"))
-    return None if names_roles else matrix_in(table)
+def _names_roles(inputs: Inputs) -> bool:
+    return any(inputs.options.get(role) for role in ("value", "first_step", "split"))
 
 
 def _typed(matrix: Matrix, inputs: Inputs) -> Chain:

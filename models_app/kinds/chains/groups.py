@@ -41,7 +41,8 @@ def describe_groups(evidence: Evidence) -> Report:
     differ = found.test.p_value < 0.05
     text = f"The groups of {column} differ no more than chance would explain ({_p(found)})."
     if differ:
-        text = f"The groups of {column} really differ ({_p(found)}): {_contrast(chain, found, ranked[0], names)}."
+        contrast = _contrast(chain, found, ranked[0], [f"in the group {quoted(name)}" for name in names])
+        text = f"The groups of {column} really differ ({_p(found)}): {contrast}."
     notes = ["The counts are thin for so many groups, so the test between them is rough."] if found.test.thin else []
     if np.any(chain.groups.codes < 0):
         notes.append(f"Moves with no {column} count in the whole chain, and in no group.")
@@ -92,10 +93,12 @@ def describe_periods(evidence: Evidence) -> Report:
     if not len(ranked):
         return Report()
     widest = ranked[0]
-    drifts = found.p_values[widest] < 0.01 and abs(found.probabilities[widest] - found.others[widest]) >= _NOTABLE
+    is_real = max(found.test.p_value, found.p_values[widest]) < 0.01
+    drifts = bool(is_real and abs(found.probabilities[widest] - found.others[widest]) >= _NOTABLE)
     text = "The chances stay much the same from one period to the next."
     if drifts:
-        text = f"The chances change over time: {_contrast(chain, found, widest, names)}."
+        contrast = _contrast(chain, found, widest, [f"in the period {name}" for name in names])
+        text = f"The chances change over time: {contrast}."
     runs = _leading_runs(found, ranked, 4)
     rates = _rates(found, runs, len(names))
     lines = [Line(move, np.arange(len(names)), rates[:, place]) for place, move in enumerate(_moves(chain, runs))]
@@ -153,9 +156,8 @@ def _moves(chain: Chain, runs: Ints) -> list[str]:
     return [f"{source} → {target}" for source, target in zip(sources, targets, strict=True)]
 
 
-def _contrast(chain: Chain, found: Comparison, cell: int, names: Sequence[str]) -> str:
-    (move,), name = _moves(chain, found.runs[[cell]]), names[found.groups[cell]]
-    where = f"in the period {name}" if name.startswith("from ") else f"for {quoted(name)}"
+def _contrast(chain: Chain, found: Comparison, cell: int, places: Sequence[str]) -> str:
+    (move,), where = _moves(chain, found.runs[[cell]]), places[found.groups[cell]]
     own, others = percent(found.probabilities[cell]), percent(found.others[cell])
     return f"{quoted(move, 100)} has a chance of {own} {where}, and of {others} otherwise"
 

@@ -10,13 +10,14 @@ from models_app.kinds.chains.describing import describe
 from models_app.kinds.chains.examples import EXAMPLES
 from models_app.kinds.chains.fitting import append, estimate_append, estimate_fit, fit
 from models_app.kinds.chains.forecasting import estimate_forecast, forecast
-from models_app.kinds.chains.matrices import matrix_in
+from models_app.kinds.chains.matrices import is_square, matrix_in
 from models_app.kinds.chains.model import Chain, check
 from models_app.kinds.chains.passage import answer_passage, estimate_passage
 from models_app.kinds.chains.scoring import estimate_score, score_sequences
 from models_app.kinds.chains.simulating import answer_simulation, estimate_simulation
 from models_app.kinds.contract import Change, Inputs, Kind, Question, Suggestion
 
+_MOST_PARSED_ROWS = 100
 _OUTCOME_NAMES = {
     "conversion_value": r"value|revenue|amount|worth",
     "nulls": r"null|lost|(non?|not)[\W_]?conv|drop|fail",
@@ -25,19 +26,27 @@ _OUTCOME_NAMES = {
 
 
 def suggest(table: Table) -> Suggestion | None:
-    try:
-        if matrix_in(table):
-            return Suggestion("The table is a matrix of probabilities.", 1.0, {})
-    except InputError:
-        return Suggestion("The table looks like a matrix of probabilities.", 0.8, {})
+    if _is_matrix(table):
+        return Suggestion("The table is a matrix of probabilities.", 1.0, {})
     guess = guess_roles(table)
     if guess is None:
         return None
+    roles = {role: name for role, name in guess.options.items() if role != "label"}
     found = _outcome_columns(table, guess.options) if guess.options.get("split") else {}
     if "conversions" not in found:
-        return Suggestion(guess.reason, guess.strength, guess.options)
-    roles = {role: name for role, name in guess.options.items() if role != "weight" or "nulls" not in found}
+        return Suggestion(guess.reason, guess.strength, roles)
+    if "nulls" in found:
+        roles.pop("weight", None)
     return Suggestion("Paths with their conversions: see which channel matters most.", 1.0, roles | found)
+
+
+def _is_matrix(table: Table) -> bool:
+    if table.rows > _MOST_PARSED_ROWS:
+        return is_square(table) and all(each.type == "number" and not each.whole for each in table.columns[1:])
+    try:
+        return matrix_in(table) is not None
+    except InputError:
+        return True
 
 
 def _outcome_columns(table: Table, roles: dict[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from models_app.compute.arrays import Floats
 from models_app.compute.chain.counting import join_levels
 from models_app.compute.errors import InputError, quoted
 from models_app.intake.column import name_key
@@ -16,7 +17,7 @@ from models_app.wording import counted
 
 Matrix = Mapping[str, Mapping[str, float]]
 
-_MOST_UPLOADED_STATES = 2_000
+_MOST_UPLOADED_STATES = 1_000
 
 
 def chain_from_matrix(matrix: Matrix) -> Chain:
@@ -54,44 +55,59 @@ def _transposed_hint(matrix: Matrix, states: tuple[str, ...]) -> str:
     return " The columns add up instead: each row must be the state that is left." if whole else ""
 
 
-def matrix_in(table: Table) -> Matrix | None:
-    """The matrix that a table holds, where it is square and its rows are named as its columns are, or not at all."""
-    if not 2 <= table.rows <= _MOST_UPLOADED_STATES or table.layout not in ("table", "lines"):
-        return None
+def is_square(table: Table) -> bool:
+    """Whether a table has the shape of a matrix, give or take its labels and totals."""
+    if not 2 <= table.rows <= _MOST_UPLOADED_STATES + 1:
+        return False
     if table.layout == "lines":
-        cells, lengths = pieces(table.text(table.names[0]), table.roles["split"])
-        return (
-            _unnamed(np.reshape(cells.to_list(), (table.rows, -1)).tolist()) if np.all(lengths == table.rows) else None
-        )
-    if not table.rows <= len(table.names) <= table.rows + 2:
+        return table.rows <= table.columns[0].mean_length <= 40 * table.rows
+    return table.layout == "table" and max(2, table.rows - 1) <= len(table.names) <= table.rows + 2
+
+
+def matrix_in(table: Table) -> Matrix | None:
+    """The matrix that a table holds, with its states named above, beside, in both places or in neither."""
+    if not is_square(table):
         return None
-    lines = [list(line) for line in zip(*(table.text(name).to_list() for name in table.names), strict=True)]
-    if len(table.names) == table.rows:
-        return _unnamed(lines, table.names if table.has_header else None)
-    header, lines = (table.names, lines) if table.has_header else ([], lines)
-    names = {name_key(line[0]): line[0] for line in lines}
-    columns = [names.get(name_key(name)) for name in header[1 : table.rows + 1]] if header else list(names.values())
-    if len(names) < table.rows or None in columns or (not header and table.columns[0].type != "text"):
-        return None
+    top, *rest = lines = _lines(table)
+    beside = {name_key(line[0]): line[0] for line in rest}
+    for corner in (1, 0):
+        above = [beside.get(name_key(name), "") for name in top[corner : corner + len(rest)]]
+        if (
+            len(set(above) - {""}) == len(rest) > 1
+            and _numbers([rest[0][1:]])
+            and (table.has_header or not _numbers([above]))
+        ):
+            return {line[0]: dict(zip(above, map(_probability, line[1:]), strict=False)) for line in rest}
+    numbered = [str(place) for place in range(1, len(lines) + 1)]
+    for names, cells in ((numbered, lines), (top, rest), ([line[0] for line in lines], [line[1:] for line in lines])):
+        is_whole = len(set(names)) == len(cells) > 1 and all(len(line) == len(cells) for line in cells)
+        if is_whole and (values := _numbers(cells)) and _are_chances(np.array(values)):
+            return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, values, strict=True)}
+    return None
+
+
+def _lines(table: Table) -> list[list[str]]:
+    if table.layout == "lines":
+        cells, lengths = pieces(table.text(table.roles["value"]), table.roles["split"])
+        return [
+            part.tolist() for part in np.split(cells.fill_null("").to_numpy(), np.cumsum(lengths)[:-1]) if len(part)
+        ]
+    columns = (table.text(name).fill_null("").to_list() for name in table.names)
+    lines = [list(line) for line in zip(*columns, strict=True)]
+    return [table.names, *lines] if table.has_header else lines
+
+
+def _probability(cell: str) -> float:
+    return 0.0 if cell in ("", "-", "–") else parse_probability(cell)
+
+
+def _numbers(lines: list[list[str]]) -> list[list[float]] | None:
     try:
-        return {line[0]: dict(zip(columns, map(_probability, line[1:]), strict=False)) for line in lines}  # type: ignore[arg-type]
-    except InputError:
-        if header:
-            raise
-        return None
-
-
-def _probability(cell: str | None) -> float:
-    return 0.0 if cell in (None, "", "-", "–") else parse_probability(cell)
-
-
-def _unnamed(lines: list[list[str]], names: list[str] | None = None) -> Matrix | None:
-    try:
-        values = np.array([[_probability(cell) for cell in line] for line in lines])
+        return [[_probability(cell) for cell in line] for line in lines]
     except InputError:
         return None
-    # Whole numbers could as well be sequences of states.
-    if not (np.any(values % 1) and values.max() <= 1) and not np.allclose(values.sum(axis=1), 100, rtol=TOLERANCE):
-        return None
-    names = names or [str(place) for place in range(1, len(lines) + 1)]
-    return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, values.tolist(), strict=True)}
+
+
+def _are_chances(values: Floats) -> bool:
+    """Whole numbers could as well be sequences of states, unless they are plainly percentages."""
+    return bool(np.any(values % 1) and values.max() <= 1) or np.allclose(values.sum(axis=1), 100, rtol=TOLERANCE)
