@@ -86,6 +86,7 @@ def render_overview(
             operation.name == opened,
         )
         for operation in operations
+        if operation.name not in report.page.get("not_asked", ())
     ]
     script_data = {"base": context["base"], "version": answer.version.number, "page": report.page}
     extra = {"panels": panels, "example": example, "script_data": script_data}

@@ -71,6 +71,7 @@ def describe(model: Classifier) -> Report:
         notes=[*model.notes, *[Public("The weights did not settle. Raise the regularisation.")] * unsettled],
         page={
             "method": model.method,
+            "not_asked": ["graph"],
             "inputs": [_input(each) for each in rule.predictors] if isinstance(rule, RowRule) else [],
         },
     )

@@ -15,6 +15,7 @@ from models_app.compute.classify.validation import FOLDS, assess, held_out, majo
 from models_app.compute.distances import pair_seconds
 from models_app.compute.errors import InputError, listed
 from models_app.compute.progress import report_progress, stage
+from models_app.intake.points import Measure
 from models_app.intake.table import Column, Table
 from models_app.kinds.classifiers import texts
 from models_app.kinds.classifiers.columns import (
@@ -71,6 +72,14 @@ def fit_method(method: str, rows: Rows, labels: Ints, classes: int, options: Map
         return fit_logistic(rows, labels, classes, options.get("regularisation", 1.0))
     neighbours = options.get("neighbours", "auto")
     return fit_knn(rows, labels, classes, None if neighbours == "auto" else neighbours, options.get("scale") != "none")
+
+
+def settle_scale(options: Mapping[str, Any], names: list[str], rows: Rows) -> dict[str, Any]:
+    """With `scale` decided as a clustering of the same numbers would decide it."""
+    if rows.sizes or options.get("scale", "auto") != "auto":
+        return dict(options)
+    cells = pl.DataFrame(rows.numbers, names, orient="row", nan_to_null=True)
+    return {**options, "scale": Measure.learn(cells, "euclidean").scale}
 
 
 def cross_validate(method: str, rows: Rows, data: Labelled, folds: Ints, options: Mapping[str, Any]) -> Floats:
@@ -163,6 +172,7 @@ def _fit_rows(data: Labelled, names: list[str], method: str, options: Mapping[st
     folds = row_folds(data, options["seed"])
     predictors, rows = learn_predictors(data.table, names)
     numbers = data.table.row_numbers.to_numpy()
+    options = settle_scale(options, names, rows) if method == "knn" else options
     with stage(0.05, 0.75):
         tested = HeldOut(cross_validate(method, rows, data, folds, options), data.labels, folds, numbers)
     report_progress(0.75, "Fitting to every row")

@@ -53,10 +53,14 @@ class ClassifierOptions(TargetOptions):
         1, MOST_NEIGHBOURS, default="auto", label="Neighbours", help_text="How many of the nearest rows vote."
     )
     scale = serializers.ChoiceField(
-        {"standard": "Give every column the same spread", "none": "Use the numbers as they are"},
-        default="standard",
+        {
+            "auto": "Whichever suits the columns",
+            "standard": "Give all the same spread",
+            "none": "Leave them as they are",
+        },
+        default="auto",
         label="Scale",
-        help_text="For nearest neighbours among numbers. Keep them as they are only where all share one unit.",
+        help_text="For nearest neighbours among numbers. By default, only plain coordinates such as x and y are left as they are.",
     )
     unit = serializers.ChoiceField(
         {"auto": "Whichever tests better", "characters": "Characters", "words": "Words"},
