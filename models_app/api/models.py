@@ -172,7 +172,7 @@ def _operation_route(kind: Kind[Any], operation: Question[Any] | Change[Any]) ->
     described = extend_schema(
         summary=operation.title, description=operation.description, request=body, responses=ANSWERS
     )
-    return described(action(["post"], detail=True, url_path=operation.name, url_name=operation.name)(run))
+    return described(action(["post"], detail=True, url_path=operation.name, url_name=f"run-{operation.name}")(run))
 
 
 def routes_for(kind: Kind[Any]) -> Any:

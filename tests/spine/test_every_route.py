@@ -45,7 +45,7 @@ API = {
     "datasets": ITEM | {"reread": WRITES, "original": READS} | {name: {"POST": "viewer"} for name in STUDIES},
     **{
         slug: MODEL
-        | {each.name: WRITES if isinstance(each, Change) else {"POST": "viewer"} for each in kind.operations}
+        | {f"run-{each.name}": WRITES if isinstance(each, Change) else {"POST": "viewer"} for each in kind.operations}
         for slug, kind in KINDS.items()
     },
     "models": {"list": OWN, "import-file": OWN},

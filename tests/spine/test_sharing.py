@@ -33,7 +33,7 @@ def test_a_link_ends_when_it_expires_or_its_model_is_deleted(api):
 
 
 def test_a_visitor_sees_nothing_of_the_rows_the_dataset_or_the_people(api):
-    model = api.fit("chains", LOG, "private-name.csv", name="Shown", **ROLES)
+    model = api.post("chains/", dataset=api.upload(LOG, "private-name.csv").id, name="Shown", **ROLES)
     link, visitor = share(api, model), Client()
     shared = visitor.get(link["url"]).json()
     addresses = [link["url"], link["page"], f"{link['page']}?tab=tables", *shared["figures"].values()]
@@ -43,12 +43,11 @@ def test_a_visitor_sees_nothing_of_the_rows_the_dataset_or_the_people(api):
         assert not any(secret in content for content in seen)
 
 
-def test_where_a_sequence_stands_is_shown_only_when_ticked(api):
-    # The same transitions, so the same model, but one walk ends at a and the other at b.
-    models = [api.post("chains/", sequences=[list(walk)], ends="open") for walk in ("aaaba", "baaab")]
-    for shows_rows in (False, True):
-        first, second = (ask(share(api, model, shows_rows=shows_rows), "forecast", steps=1).json() for model in models)
-        assert (first != second) == shows_rows
+@pytest.mark.parametrize("shows_rows", [False, True])
+def test_a_forecast_starts_from_where_the_sequence_stands_only_when_rows_are_shown(api, shows_rows):
+    model = chain(api, "aaabaab")
+    answer = ask(share(api, model, shows_rows=shows_rows), "forecast", steps=1).json()
+    assert (answer["tables"]["forecast"]["rows"] == model.run("forecast", steps=1).rows("forecast")) == shows_rows
 
 
 def test_a_visitor_cannot_name_a_dataset_change_the_model_or_export_it(api):
