@@ -17,6 +17,7 @@ PALETTE = (
 )  # fmt: skip
 ACCENT = "#4F5BD5"
 NEUTRAL = "#8A8F9C"
+NO_COLOUR = -1
 
 # Both scales fade to clear rather than to white, so that they suit either theme.
 SEQUENTIAL = ((0, "rgba(99,112,230,0.04)"), (1, "rgba(99,112,230,0.92)"))
@@ -25,7 +26,7 @@ DIVERGING = ((0, "rgba(213,94,0,0.9)"), (0.5, "rgba(138,143,156,0.04)"), (1, "rg
 
 def colour(index: int, opacity: float = 1.0) -> str:
     """The colour of the state, cluster or class at this position in its model, which it keeps in every chart."""
-    code = PALETTE[index % len(PALETTE)]
+    code = NEUTRAL if index == NO_COLOUR else PALETTE[index % len(PALETTE)]
     if opacity == 1:
         return code
     red, green, blue = bytes.fromhex(code[1:])

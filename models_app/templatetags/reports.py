@@ -28,6 +28,9 @@ _LONGEST_CALL = 20_000
 _PERCENTAGES = {
     "probability",
     "share",
+    "share_of_data",
+    "worst_probability",
+    "other_groups",
     "accuracy",
     "baseline_accuracy",
     "balanced_accuracy",

@@ -18,7 +18,7 @@ class Comparison:
     """A cell for every transition out of a context that its group was in. All but `test` are (cells,).
 
     totals: how often the group was in that context. `others`: the transition's probability in the other groups.
-    p_values: of the difference between the two, multiplied by the number of comparisons (Bonferroni).
+    statistics, p_values: of the difference between the two. The p-values are multiplied by their number (Bonferroni).
     """
 
     groups: Ints
@@ -26,6 +26,7 @@ class Comparison:
     counts: Floats
     totals: Floats
     others: Floats
+    statistics: Floats
     p_values: Floats
     test: Test
 
@@ -34,9 +35,10 @@ class Comparison:
         return self.counts / self.totals
 
     def largest(self) -> Ints:
-        """The cells that can be compared: those whose difference is real first, and the widest first within each."""
+        """The cells that can be compared: the real differences by their width, then the others by their evidence."""
         cells = np.flatnonzero(~np.isnan(self.others))
-        return cells[np.lexsort((-np.abs(self.probabilities - self.others)[cells], self.p_values[cells] >= 0.05))]
+        width = np.where(self.p_values < 0.05, np.abs(self.probabilities - self.others), 0)
+        return cells[np.lexsort((-self.statistics[cells], -width[cells]))]
 
 
 def can_compare(counts: ContextCounts, groups: int) -> bool:
@@ -68,7 +70,7 @@ def compare_groups(
     p_values = np.minimum(special.erfc(np.sqrt(np.maximum(statistics, 0) / 2)) * comparisons, 1)
     seen = own > 0
     test = homogeneity(counts.parents, (group * len(firsts) + context)[seen], runs[column][seen], own[seen] * scale)
-    return Comparison(group, runs[column], own, own_total, others, p_values, test)
+    return Comparison(group, runs[column], own, own_total, others, statistics, p_values, test)
 
 
 @kernel

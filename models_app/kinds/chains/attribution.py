@@ -13,7 +13,7 @@ from models_app.kinds.chains.paths import has_outcomes, outcomes
 from models_app.report import Chart, Report, Sheet
 from models_app.wording import number, percent
 
-_MOST_COMPARED = 12
+_MOST_COMPARED = 6
 
 
 def describe_attribution(evidence: Evidence) -> Report:

@@ -120,16 +120,13 @@ def describe_horizons(evidence: Evidence) -> Report:
         name = f"{chain.states[shown[origin]]} → {chain.states[shown[end]]}"
         lines.append(Line(name, steps, found.observed[:, origin, end], int(shown[origin])))
         lines.append(Line(f"{name}, forecast", steps, found.predicted[:, origin, end], int(shown[origin]), dashed=True))
+    figure = curves(lines, f"{step.capitalize()}s later", "Share", percentages=True)
+    for trace in figure["data"][1::2]:
+        trace["showlegend"] = False
     caption = "Solid lines are what happened, and dotted ones the forecast, where the two differ most."
     return Report(
         summary={"forecasts_agree": not disagrees.any()},
         tables={"horizons": Sheet(frame, "Forecasts against the data", f"For the {len(shown)} commonest states.")},
-        figures={
-            "horizons": Chart(
-                curves(lines, f"{step.capitalize()}s later", "Share", percentages=True),
-                "Forecasts against the data",
-                caption,
-            )
-        },
+        figures={"horizons": Chart(figure, "Forecasts against the data", caption)},
         **verdict("horizon", "Do its forecasts come true?", not disagrees.any(), text),
     )

@@ -63,6 +63,7 @@ def forecast_from(chain: Chain, origin: Origin, steps: int) -> Report:
         listed = walk.over_states(far_ahead(walk, origin.now, steps))[None]
         notes.append(f"The table holds only the last of the {counted(steps, step)}.")
     rows, states = np.nonzero(listed if walk.states > _MOST_STATES_WITH_ZEROS else np.ones_like(listed))
+    states = states[np.lexsort((-listed[rows, states], rows))]
     frame = pl.DataFrame(
         {"step": numbers[rows], "state": chain.names.gather(states), "probability": listed[rows, states]}
     )
@@ -91,7 +92,7 @@ def _bars(chain: Chain, shares: Floats, title: str) -> Chart:
     shown = possible[np.argsort(-shares[possible], kind="stable")[:_MOST_BARS]]
     caption = only(len(shown), len(possible), "likeliest").strip()
     return Chart(
-        bars(chain.named(shown), {title: shares[shown]}, written=percent, colours=shown.tolist()), title, caption
+        bars(chain.named(shown), {title: shares[shown]}, written=percent, colours=chain.colours(shown)), title, caption
     )
 
 
@@ -100,7 +101,8 @@ def forecast_chart(chain: Chain, origin: Origin, path: Floats) -> Chart:
     shown = chain.commonest(min(_MOST_LINES, np.count_nonzero(peaks)), peaks)
     path = np.vstack((chain.walk.over_states(origin.now)[shown], path[:, shown]))
     lines = [
-        Line(chain.states[state], np.arange(len(path)), path[:, place], int(state)) for place, state in enumerate(shown)
+        Line(name, np.arange(len(path)), shares, colour)
+        for name, shares, colour in zip(chain.named(shown), path.T, chain.colours(shown), strict=True)
     ]
     caption = f"{origin.words}: the chance of being in each state."
     caption += only(len(shown), np.count_nonzero(peaks), "likeliest")
@@ -111,7 +113,9 @@ def forecast_chart(chain: Chain, origin: Origin, path: Floats) -> Chart:
 def flow_chart(chain: Chain, origin: Origin, steps: int = 4) -> Chart:
     traffic = chain.walk.over_states(origin.now) + ahead(chain.walk, origin.now, steps).sum(axis=0)
     shown = chain.commonest(min(_MOST_STREAMS, np.count_nonzero(traffic)), traffic)
-    figure = flow(flows(chain.walk, origin.now, shown, steps), chain.named(shown), shown.tolist(), chain.reading.step)
+    figure = flow(
+        flows(chain.walk, origin.now, shown, steps), chain.named(shown), chain.colours(shown), chain.reading.step
+    )
     return Chart(
         figure, "The first steps", f"{origin.words}: where the chain sends it. A wider band is a larger share."
     )

@@ -182,5 +182,5 @@ def _bars(chain: Chain, shares: Floats) -> Chart:
     shown = np.argsort(-shares, kind="stable")[: min(MOST_BARS, np.count_nonzero(shares))]
     caption = f"The share of {chain.reading.step}s spent in each state, once the start is forgotten."
     caption += only(len(shown), np.count_nonzero(shares), "commonest")
-    figure = bars(chain.named(shown), {"Share": shares[shown]}, written=percent, colours=shown.tolist())
+    figure = bars(chain.named(shown), {"Share": shares[shown]}, written=percent, colours=chain.colours(shown))
     return Chart(figure, "In the long run", caption)

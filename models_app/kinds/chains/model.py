@@ -11,6 +11,7 @@ from models_app.compute.chain.contexts import ContextCounts
 from models_app.compute.chain.counting import count_contexts
 from models_app.compute.chain.walk import Walk, lift
 from models_app.compute.errors import InputError, unknown
+from models_app.figures.base import NO_COLOUR
 from models_app.intake.sequences.model import Coded, Reading, Sequences
 from models_app.intake.sequences.symbols import encode
 from models_app.kinds.chains.paths import OUTCOMES, Paths, ending_names, fitted_paths, has_outcomes
@@ -90,6 +91,10 @@ class Chain:
 
     def named(self, states: Ints) -> list[str]:
         return [self.states[state] for state in states.tolist()]
+
+    def colours(self, states: Ints) -> list[int]:
+        """Each state keeps its colour in every chart. The ending that is no conversion is grey."""
+        return np.where(states == (len(self.states) - 1 if self.endings else -1), NO_COLOUR, states).tolist()
 
     def spelt(self, runs: Ints, length: int) -> pl.Series:
         """Runs of one length, written `a > b`."""

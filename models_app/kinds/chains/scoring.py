@@ -73,7 +73,7 @@ def describe_unusual(evidence: Evidence) -> Report:
     if len(paths.data) < 3 or chain.endings > 1:
         return Report()
     scores = score(chain.counts, chain.settings.smoothing, evidence.trace, paths.codes, paths.offsets)
-    frame = _frame(chain, paths, scores, scores.ranking(_MOST_UNUSUAL)).drop("unseen")
+    frame = _frame(chain, paths, scores, scores.ranking(_MOST_UNUSUAL)).drop("unseen", "log_likelihood")
     caption = "The fitted sequences whose average step is least likely, each with its least likely move."
     return Report(tables={"unusual": Sheet(frame, "The most unusual cases", caption)})
 

@@ -12,7 +12,7 @@ from models_app.kinds.chains.evidence import Evidence
 from models_app.kinds.chains.model import Chain
 from models_app.kinds.chains.parts import only
 from models_app.report import Chart, Report, Sheet
-from models_app.wording import number, percent
+from models_app.wording import counted, number, percent
 
 _MOST_SMOOTHED_ROWS = 250_000
 
@@ -43,7 +43,7 @@ def describe_transitions(chain: Chain, evidence: Evidence | None) -> Report:
     caption = "Low and high bound a 95% interval. " if evidence else ""
     caption += "Moves with no chance are left out." if whole else "Moves that were never seen are left out."
     return Report(
-        finding=_commonest_move(chain, runs),
+        finding=_usual_length(chain) + _commonest_move(chain, runs),
         summary=summary,
         key_figures=key_figures,
         tables={"transitions": Sheet(frame, "Transitions", caption)},
@@ -138,13 +138,19 @@ def _matrix(chain: Chain, has_counts: bool) -> Chart:
 def _graph(chain: Chain) -> Chart:
     states = chain.commonest(MOST_STATES)
     figure = state_graph(
-        chain.named(states), chain.walk.among(states), shares=chain.shares[states], colours=states.tolist()
+        chain.named(states), chain.walk.among(states), shares=chain.shares[states], colours=chain.colours(states)
     )
     caption = "A wider arrow is a likelier move, and a loop is the chance of staying put."
     if chain.order > 1:
         caption += " The arrows go by the latest state alone."
     caption += only(len(states), len(chain.states), "commonest states")
     return Chart(figure, "State graph", caption)
+
+
+def _usual_length(chain: Chain) -> str:
+    if chain.endings != 1 or not chain.shares[-1]:
+        return ""
+    return f"A sequence lasts {counted(round(1 / chain.shares[-1] - 1, 1), chain.reading.step)} on average. "
 
 
 def _commonest_move(chain: Chain, runs: Ints) -> str:
