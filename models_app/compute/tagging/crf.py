@@ -20,8 +20,8 @@ from models_app.compute.trellis.layout import Layout
 from models_app.compute.trellis.smoothing import expect
 
 MAX_ITERATIONS = 500
-TOLERANCE = 1e-5
-_USUAL_ITERATIONS = 80
+TOLERANCE = 1e-6
+_USUAL_ITERATIONS = 110
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def fit_crf(tokens: Tokens, labels: Ints, count: int, regularisation: float) -> 
         iterations += 1
         report_progress(1 - np.exp(-2 * iterations / _USUAL_ITERATIONS), f"Learning the weights, round {iterations}")
 
-    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 6}
+    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 10}
     best = minimize(in_units, np.zeros(len(units)), jac=True, method="L-BFGS-B", callback=advance, options=limits)
     own, transitions = objective.split(best.x * units)
     weights = sparse.csr_array((own, objective.seen.indices, objective.seen.indptr), objective.seen.shape)

@@ -60,7 +60,7 @@ class ClassifierOptions(TargetOptions):
         },
         default="auto",
         label="Scale",
-        help_text="For nearest neighbours among numbers. By default, only plain coordinates such as x and y are left as they are.",
+        help_text="For nearest neighbours. By default, only plain coordinates such as x and y are left as they are.",
     )
     unit = serializers.ChoiceField(
         {"auto": "Whichever tests better", "characters": "Characters", "words": "Words"},
