@@ -13,6 +13,7 @@ from models_app.compute.parallel import parallel_map, spans
 
 # A tree prunes little in more columns than this.
 _TREE_WIDTH = 10
+_LEAF = 40
 _TILE = 512
 _REACH_SAMPLE = 1000
 
@@ -51,16 +52,15 @@ class Index:
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(self.points.values, balanced_tree=False, compact_nodes=False)
+        return cKDTree(self.points.values, _LEAF, compact_nodes=False, balanced_tree=False)
 
     def _search_tree(self, queries: Points, found: Neighbours) -> None:
-        tree, ranks = self._tree, range(1, found.indices.shape[1] + 1)
+        tree, ranks, power = self._tree, range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
+        order = neighbourly_order(queries)
 
         def search(span: tuple[int, int]) -> None:
-            part = slice(*span)
-            found.distances[part], found.indices[part] = tree.query(
-                queries.values[part], ranks, p=POWERS[queries.metric]
-            )
+            part = order[slice(*span)]
+            found.distances[part], found.indices[part] = tree.query(queries[part].values, ranks, p=power)
 
         parallel_map(search, spans(len(queries), 2048))
         from_chords(queries.metric, found.distances)
@@ -79,6 +79,13 @@ class Index:
                 _keep_nearest(pairwise(asking, tile), start, found.indices[part], found.distances[part])
 
         parallel_map(search, spans(len(queries), 256))
+
+
+def neighbourly_order(points: Points) -> Ints:
+    """An order in which runs of points lie close together, so that work on one reuses that on the last."""
+    if points.values.ndim == 1 or len(points) <= 8 * _LEAF:
+        return np.arange(len(points))
+    return cKDTree(np.nan_to_num(points.values), _LEAF, compact_nodes=False, balanced_tree=False).indices
 
 
 def vote(neighbours: Neighbours, labels: Ints, classes: int, weighted: bool = False) -> Vote:

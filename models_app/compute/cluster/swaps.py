@@ -10,11 +10,11 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.distances import Points, pairwise
 from models_app.compute.jit import inline_kernel, kernel, vector_kernel
+from models_app.compute.neighbours import neighbourly_order
 from models_app.compute.parallel import parallel_map, spans, thread_count
 from models_app.compute.progress import report_progress, stage
 
@@ -68,8 +68,8 @@ def _starts(
 
 def _improve(starts: Ints, judges: Points, weights: Floats, candidates: Points, rng: np.random.Generator) -> Floats:
     """Swaps the medoids of each start, in place, until no swap helps. Returns their costs."""
-    order = _neighbourly_order(candidates)
-    judge_order = order if judges is candidates else _neighbourly_order(judges)
+    order = neighbourly_order(candidates)
+    judge_order = order if judges is candidates else neighbourly_order(judges)
     judges, weights = judges[judge_order], weights[judge_order].astype(np.float32)
     blocks = rng.permutation(np.resize(order, (-(-len(order) // _LANES), _LANES)))
 
@@ -89,12 +89,6 @@ def _improve(starts: Ints, judges: Points, weights: Floats, candidates: Points, 
             _run(searches, judges, weights, candidates, blocks)
         costs += [np.sum(search.first * weights, dtype=np.float64) for search in searches]
     return np.array(costs)
-
-
-def _neighbourly_order(points: Points) -> Ints:
-    if points.values.ndim == 1 or len(points) <= 4 * _LANES:
-        return np.arange(len(points))
-    return cKDTree(np.nan_to_num(points.values), leafsize=_LANES // 2, compact_nodes=False).indices
 
 
 def _run(searches: list[_Search], judges: Points, weights: Floats, candidates: Points, blocks: Ints) -> None:
