@@ -13,6 +13,7 @@ def as_file(name, content):
 def start_clustering(page, name, content):
     page.locator("drop-zone input[type=file]").set_input_files(as_file(name, content))
     page.get_by_role("link", name="Clustering").first.click()
+    page.wait_for_url("**/new/clusterings/**")
 
 
 def classify_file(page, name, content):
@@ -48,6 +49,7 @@ def test_cluster_birds_name_them_classify_new_ones_and_get_spreadsheets(page):
     expect(page.get_by_label("Compare with")).to_have_value("species")
     page.get_by_role("button", name="Find clusters").click()
 
+    page.wait_for_url("**/models/**")
     page.get_by_text("Name the clusters").click()
     expect(page.get_by_role("textbox", name="Cluster 1")).to_have_value("Rock finch")
     page.get_by_role("textbox", name="Cluster 3").fill("Big beaks")
