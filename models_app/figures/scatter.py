@@ -8,6 +8,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from models_app.report import Figure
 
 _MOST_IN_LEGEND = 24
 _DENSITY_PIXELS = (560, 360)
+_CAMERA = {"eye": {"x": 1.55, "y": 1.55, "z": 0.9}, "center": {"z": -0.15}}
 _RGB = np.array([list(bytes.fromhex(code[1:])) for code in PALETTE], np.uint8)
 
 
@@ -62,7 +64,7 @@ def fair_sample(members: Sequence[Ints], most: int) -> Ints:
     )
 
 
-def scatter(marks: Marks, names: Sequence[str], titles: Sequence[str], pictures: Sequence[Any] = ()) -> Figure:
+def scatter(marks: Marks, names: Sequence[str], titles: Sequence[str], images: Sequence[Any] = ()) -> Figure:
     count, in_legend = len(marks.groups), len(names) <= _MOST_IN_LEGEND
     size = (9 if count <= 100 else 7 if count <= 600 else 4.5) * (1 if len(titles) == 2 else 0.55)
     text = np.array(safe_all(marks.text, 120), object)
@@ -78,15 +80,15 @@ def scatter(marks: Marks, names: Sequence[str], titles: Sequence[str], pictures:
         axes = {
             f"{letter}axis": {"title": {"text": safe(title, 30)}} for letter, title in zip("xyz", titles, strict=True)
         }
-        return figure(traces, height=520, showlegend=True, scene={**axes, "aspectmode": "cube"})
-    grid = {"showgrid": not pictures}
-    layout = {"xaxis": axis(titles[0], **grid), "yaxis": axis(titles[1], **grid), "images": list(pictures)}
+        return figure(traces, height=520, showlegend=True, scene={**axes, "aspectmode": "cube", "camera": _CAMERA})
+    grid = {"showgrid": not images}
+    layout = {"xaxis": axis(titles[0], **grid), "yaxis": axis(titles[1], **grid), "images": list(images)}
     return figure(traces, height=460, showlegend=True, hovermode="closest", **layout)
 
 
 def with_marks(base: Figure, marks: Marks, name: str, symbol: str) -> Figure:
     """The figure with points that stand out, such as centres. `symbol` is one that plotly has in 3-D too."""
-    size = (14 if len(marks.groups) <= 30 else 9) * (1 if marks.places.shape[1] == 2 else 0.5)
+    size = (16 if len(marks.groups) <= 30 else 9) * (1 if marks.places.shape[1] == 2 else 0.5)
     colours = [colour(group) for group in marks.groups.tolist()]
     marker = {"color": colours, "size": size, "symbol": symbol, "line": {"color": "#1B1D26", "width": 1.5}}
     shown = _trace(marks.places, safe_all(marks.text, 120), marker, legendgroup=name, showlegend=False)
@@ -95,24 +97,37 @@ def with_marks(base: Figure, marks: Marks, name: str, symbol: str) -> Figure:
     return {**base, "data": [*base["data"], shown, key]}
 
 
-def regions_picture(groups: Ints, window: Window) -> dict[str, Any]:
-    """`groups` holds the winner at each place of the window's square grid."""
+def regions_picture(groups: Ints) -> Image.Image:
+    """`groups` holds the winner at each place of a window's square grid."""
     side = int(np.sqrt(len(groups)))
-    return _picture(groups.reshape(side, side), np.full((side, side), 34), window)
+    return _picture(groups.reshape(side, side), np.full((side, side), 34))
 
 
-def density_picture(places: Floats, groups: Ints, window: Window) -> dict[str, Any]:
+def density_picture(places: Floats, groups: Ints, window: Window) -> Image.Image:
     """Every point as a speck in its group's colour, deeper where there are more."""
     width, height = _DENSITY_PIXELS
-    x, y = (
-        (places[:, a] - window.low[a]) * (n / (window.high[a] - window.low[a])) for a, n in enumerate((width, height))
-    )
+    scales = np.array(_DENSITY_PIXELS) / (window.high - window.low)
+    x, y = ((places[:, side] - window.low[side]) * scales[side] for side in (0, 1))
     known = np.isfinite(x + y)
     pixels = y[known].astype(np.int32) * width + x[known].astype(np.int32)
     counts, owners = np.bincount(pixels, minlength=width * height), np.zeros(width * height, np.int32)
     owners[pixels] = groups[known]
     depth = np.ceil(6 * np.log1p(counts) / np.log1p(max(1, counts.max())))
-    return _picture(owners.reshape(height, width), np.where(counts, 60 + 20 * depth, 0).reshape(height, width), window)
+    return _picture(owners.reshape(height, width), np.where(counts, 60 + 20 * depth, 0).reshape(height, width))
+
+
+def backdrop(pictures: Sequence[Image.Image], window: Window) -> list[dict[str, Any]]:
+    """A layout's `images`. They are merged, since plotly draws only one of several that cover the same place."""
+    if not pictures:
+        return []
+    png = io.BytesIO()
+    reduce(lambda low, top: Image.alpha_composite(low.resize(top.size, Image.Resampling.NEAREST), top), pictures).save(
+        png, "PNG", compress_level=3
+    )
+    (left, bottom), (right, top) = window.low.tolist(), window.high.tolist()
+    place = {"xref": "x", "yref": "y", "x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+    source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return [{"source": source, "layer": "below", "sizing": "stretch", **place}]
 
 
 def animation(places: Floats, steps: Sequence[tuple[str, Ints, Floats]], titles: Sequence[str]) -> Figure:
@@ -168,14 +183,5 @@ def _trace(places: Floats, text: list[str] | None, marker: dict[str, Any], **set
     }
 
 
-def _picture(groups: Ints, opacity: Any, window: Window) -> dict[str, Any]:
-    pixels = np.dstack([_RGB[groups % len(PALETTE)], opacity.astype(np.uint8)])
-    png = io.BytesIO()
-    Image.fromarray(pixels[::-1]).save(png, "PNG", compress_level=3)
-    (left, _), (_, top), (width, height) = (
-        window.low.tolist(),
-        window.high.tolist(),
-        (window.high - window.low).tolist(),
-    )
-    place = {"xref": "x", "yref": "y", "x": left, "y": top, "sizex": width, "sizey": height, "sizing": "stretch"}
-    return {"source": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(), "layer": "below", **place}
+def _picture(groups: Ints, opacity: Any) -> Image.Image:
+    return Image.fromarray(np.dstack([_RGB[groups % len(PALETTE)], opacity.astype(np.uint8)])[::-1])

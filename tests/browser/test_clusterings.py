@@ -12,8 +12,8 @@ def as_file(name, content):
 
 def start_clustering(page, name, content):
     page.locator("drop-zone input[type=file]").set_input_files(as_file(name, content))
+    page.wait_for_url("**/datasets/*/")
     page.get_by_role("link", name="Clustering").first.click()
-    page.wait_for_url("**/new/clusterings/**")
 
 
 def classify_file(page, name, content):
@@ -49,7 +49,6 @@ def test_cluster_birds_name_them_classify_new_ones_and_get_spreadsheets(page):
     expect(page.get_by_label("Compare with")).to_have_value("species")
     page.get_by_role("button", name="Find clusters").click()
 
-    page.wait_for_url("**/models/**")
     page.get_by_text("Name the clusters").click()
     expect(page.get_by_role("textbox", name="Cluster 1")).to_have_value("Rock finch")
     page.get_by_role("textbox", name="Cluster 3").fill("Big beaks")
@@ -74,3 +73,9 @@ def test_the_textbook_loop_plays_and_other_axes_are_drawn(page, analyst):
     page.get_by_label("Across").select_option("wing_mm")
     page.get_by_role("button", name="Ask").click()
     expect(page.locator("#answer .xtitle")).to_have_text("wing_mm")
+
+
+def test_another_number_of_clusters_is_one_click_away(page, analyst):
+    page.goto(analyst.run("clusterings/", dataset=analyst.upload(BIRDS)["id"])["page"])
+    page.get_by_role("button", name="2 clusters").click()
+    expect(page.locator(".finding")).to_contain_text("fall into 2 clusters")

@@ -14,14 +14,15 @@ from models_app.kinds.clusterings.profiles import Agreement, Profiles
 from models_app.report import Chart
 from models_app.wording import number
 
+_MOST_CLUSTERS = 16
 _MOST_TRAITS = 16
 _POINTS_PER_SILHOUETTE = 60
 
 
 def _shown(model: Clustering) -> tuple[list[str], str]:
     """The titles of the clusters that fit in a chart, and what to say where that is not all."""
-    titles = [model.title(cluster) for cluster in range(min(len(model.names), MOST_LINES))]
-    return titles, f" The {MOST_LINES} largest clusters are shown." if len(titles) < len(model.names) else ""
+    titles = [model.title(cluster) for cluster in range(min(len(model.names), _MOST_CLUSTERS))]
+    return titles, f" The {_MOST_CLUSTERS} largest clusters are shown." if len(titles) < len(model.names) else ""
 
 
 def profiles(model: Clustering, found: Profiles, public: bool) -> Chart:

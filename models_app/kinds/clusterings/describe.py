@@ -74,7 +74,7 @@ def _finding(model: Clustering, agreed: Agreement | None) -> str:
     if model.silhouettes is None:
         return Public(f"One cluster holds {'the only row' if len(model.used) == 1 else f'all {rows}'}.")
     separation = next(words for least, words in _SEPARATIONS if model.silhouettes.mean > least)
-    match = f" {percent(agreed.purity)} share their cluster's commonest {quoted(agreed.column)}." if agreed else ""
+    match = f" They predict {quoted(agreed.column)} for {percent(agreed.purity)} of rows." if agreed else ""
     return Public(f"{rows} fall into {len(model.names):,} clusters {separation}.{match}")
 
 
@@ -217,6 +217,17 @@ def _page(model: Clustering, traits: list[str] | None, agreed: Agreement | None,
     return {
         "clusters": clusters,
         "columns": [{"name": name, "labels": list(offered.get(name, ()))} for name in typed],
+        "other_counts": _other_counts(model, agreed),
         "axes": axis_choices(model),
         "usual_axes": list(default_axes(model)),
     }
+
+
+def _other_counts(model: Clustering, agreed: Agreement | None) -> list[int]:
+    """Numbers of clusters worth trying instead of the automatic one: the runners-up, and that of the known labels."""
+    if (trials := model.trials) is None:
+        return []
+    counts = set(trials.counts[np.argsort(-trials.silhouettes, kind="stable")[:4]].tolist())
+    if agreed and (labels := agreed.counts["label"].n_unique()) in trials.counts:
+        counts.add(labels)
+    return sorted(counts - {trials.best})

@@ -39,8 +39,6 @@ def rename(model: Clustering, inputs: Inputs) -> Clustering:
 
 
 def plot(model: Clustering, inputs: Inputs) -> Report:
-    if not inputs.sees_rows:
-        raise InputError("This link does not show the rows that were clustered.")
     view = View.along(model, {field: inputs.options.get(field) for field in "xyz"})
     return Report(summary={"axes": list(view.axes)}, figures={"scatter": view.chart()})
 

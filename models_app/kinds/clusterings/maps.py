@@ -61,8 +61,9 @@ class View:
     @property
     def titles(self) -> list[str]:
         shares = dict(zip(COMPONENTS, self.model.projection.shares, strict=True)) if self.projected else {}
+        of_what = " of the spread" if len(self.axes) == 2 else ""
         return [
-            f"{name.capitalize()} ({percent(round(shares[name], 2))} of the spread)" if name in self.projected else name
+            f"{name.capitalize()} ({percent(round(shares[name], 2))}{of_what})" if name in self.projected else name
             for name in self.axes
         ]
 
@@ -87,15 +88,15 @@ class View:
         if self.projected:
             caption.append("The axes combine the columns so that rows that are alike lie close together.")
         if winners and self.has_regions:
-            pictures.append(scatter.regions_picture(winners(self._grid(window)), window))
+            pictures.append(scatter.regions_picture(winners(self._grid(window))))
         if everyone:
             pictures.append(scatter.density_picture(places, labels, window))
-            caption.append(f"Every row is a speck, and a sample of {len(shown):,} answer to the pointer.")
+            caption.append(f"Every row is a speck, and a sample of {len(shown):,} are dots that you can point at.")
         elif sampled:
             caption.append(f"A sample of {len(shown):,} of the {len(labels):,} rows, taken from every cluster.")
         marks = Marks(places[shown] if everyone else places, labels[shown], self._hover_text(shown))
         titles = [model.title(cluster) for cluster in range(len(model.names))]
-        return scatter.scatter(marks, titles, self.titles, pictures), " ".join(caption)
+        return scatter.scatter(marks, titles, self.titles, scatter.backdrop(pictures, window)), " ".join(caption)
 
     @property
     def has_regions(self) -> bool:
