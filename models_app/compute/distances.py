@@ -60,6 +60,16 @@ class Points:
             return edit_seconds(float(np.mean([len(value) for value in self.values[:: len(self) // 200 + 1]])))
         return pair_seconds(self.metric, self.values[0].size)
 
+    def informative(self) -> Ints | None:
+        """The points that have at least a quarter of their cells, or None where that is all or hardly any.
+
+        Gower's distance puts a nearly empty row close to most others, so it would make a false centre or neighbour.
+        """
+        if self.metric != "gower":
+            return None
+        kept = np.flatnonzero(np.isnan(self.values).mean(axis=1) <= 0.75)
+        return kept if len(self) / 2 < len(kept) < len(self) else None
+
     def single(self) -> "Points":
         """In single precision, for searches: twice as quick, and distances keep their proportions."""
         if self.metric in ("euclidean", "manhattan", "chebyshev"):

@@ -30,12 +30,17 @@ def choose_columns(
     table: Table, asked: Sequence[str], metric: str = "auto", split: str | None = None, besides: Collection[str] = ()
 ) -> PointColumns:
     """Fills in what was left open. No column of `besides` is chosen by default."""
-    sequences = _sequence_roles(table)
-    if metric == "auto" and (split or (sequences and list(asked) in ([], [sequences["value"]]))):
-        metric = "edit"
     names, notes = list(dict.fromkeys(table.column(name, "columns").name for name in asked)), []
+    guess = guess_roles(table)
+    roles = guess.options if guess else {}
+    cell = roles["value"] if "split" in roles else None
+    measurements = sum(column.type == "number" and not column.is_id for column in table.columns)
+    if metric == "auto" and (split or (cell and (names == [cell] or (not names and measurements < 3)))):
+        metric = "edit"
     if not names:
-        names, notes = _by_default(table, metric, besides, sequences)
+        names, notes = (
+            (_sequence_columns(table, roles, besides), []) if metric == "edit" else _by_default(table, metric, besides)
+        )
     if not names:
         raise InputError(f"No column suits this distance by default. Choose from {listed(table.names)}.", "columns")
     columns = [table.column(name) for name in names]
@@ -44,29 +49,26 @@ def choose_columns(
     if metric == "great-circle":
         names = _latitude_first(names)
     if metric == "edit" and len(names) == 1:
-        split = split or (sequences["split"] if sequences.get("value") == names[0] else "characters")
+        split = split or (roles["split"] if names == [cell] else "characters")
     elif split:
         raise InputError("Only edit distance on a single column splits cells into steps.", "split")
     return PointColumns(names, metric, split, notes)
 
 
-def _sequence_roles(table: Table) -> dict[str, str]:
-    """Where the table holds a sequence in each cell of a column, and no measurements beside it."""
-    numbers = sum(column.type == "number" and not column.is_id for column in table.columns)
-    guess = guess_roles(table) if numbers < 3 else None
-    return guess.options if guess and "split" in guess.options else {}
+def _sequence_columns(table: Table, roles: dict[str, str], besides: Collection[str]) -> list[str]:
+    """A column of whole sequences, the columns of a panel, or else the column with the longest text."""
+    if "split" in roles:
+        return [roles["value"]]
+    if "first_step" in roles:
+        return table.names[table.names.index(roles["first_step"]) : table.names.index(roles["last_step"]) + 1]
+    texts = [column for column in table.columns if column.type == "text" and column.name not in besides]
+    return [max(texts, key=lambda column: column.mean_length).name] if texts else []
 
 
-def _by_default(
-    table: Table, metric: str, besides: Collection[str], sequences: dict[str, str]
-) -> tuple[list[str], list[str]]:
-    offered = [column for column in table.columns if column.name not in besides]
+def _by_default(table: Table, metric: str, besides: Collection[str]) -> tuple[list[str], list[str]]:
     if metric == "precomputed":
-        numeric = [column.name for column in offered if column.type == "number"]
+        numeric = [column.name for column in table.columns if column.type == "number" and column.name not in besides]
         return numeric[1:] if len(numeric) == table.rows + 1 else numeric, []
-    if metric == "edit":
-        texts = sorted((column for column in offered if column.type == "text"), key=lambda column: -column.mean_length)
-        return [sequences["value"]] if sequences else [column.name for column in texts[:1]], []
     names, notes = default_columns(table, besides)
     if metric == "great-circle":
         return _coordinates([table.column(name) for name in names]), notes
@@ -75,16 +77,20 @@ def _by_default(
         names = [name for name in names if name not in calendar]
         notes.append(f"Left out, as saying when rather than what: {listed(calendar)}.")
     numeric = [name for name in names if table.column(name).type == "number"]
-    if metric == "gower" or (metric == "auto" and not numeric) or numeric == names:
+    if metric == "gower" or (metric == "auto" and not numeric):
         return names, notes
-    categories = listed(name for name in names if name not in numeric)
-    return numeric, [*notes, f"Only numbers were used. To use {categories} too, choose the columns yourself."]
+    if categories := [name for name in names if name not in numeric]:
+        notes.append(f"Only numbers were used. To use {listed(categories)} too, choose the columns yourself.")
+    empty = [name for name in numeric if table.column(name).missing > table.rows_read / 2]
+    if empty and len(empty) < len(numeric):
+        return [name for name in numeric if name not in empty], [*notes, f"Left out, as mostly empty: {listed(empty)}."]
+    return numeric, notes
 
 
 def _natural_metric(columns: list[Column]) -> str:
-    if all(column.type == "number" for column in columns):
+    if all(column.type != "text" for column in columns):
         return "great-circle" if len(columns) == 2 and _named_coordinates(columns) else "euclidean"
-    return "edit" if len(columns) == 1 and columns[0].type == "text" else "gower"
+    return "edit" if len(columns) == 1 else "gower"
 
 
 def _named_coordinates(columns: list[Column]) -> list[str]:

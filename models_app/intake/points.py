@@ -20,6 +20,8 @@ _PLAIN_AXIS = re.compile(r"(?i)[xyz]|column_\d+")
 _MINKOWSKI = ("euclidean", "manhattan", "chebyshev")
 # Squares of larger numbers, summed over a table, could overflow.
 _LARGEST = 1e100
+# Searches hold given distances in single precision.
+_LARGEST_DISTANCE = 1e30
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,7 @@ def read_cells(
         return pl.DataFrame([_steps(table, name, split) for name in names])
     return pl.DataFrame(
         [
-            table.labels(name, "columns", keep=categories[name])
-            if name in categories
-            else table.numbers(name, "columns")
+            table.labels(name, "columns", keep=categories[name]) if name in categories else _numbers(table, name)
             for name in names
         ]
     )
@@ -130,12 +130,14 @@ def measurable(cells: pl.DataFrame, metric: str, rows: pl.Series) -> Bools:
 def why_unmeasurable(metric: str) -> str:
     if metric in ("gower", "edit"):
         return "no value in any of the columns"
-    return "a missing value" + (" or only zeros, which point nowhere" if metric == "cosine" else "")
+    return "a missing value" + (" or nothing but zeros" if metric == "cosine" else "")
 
 
 def _bounds(metric: str, position: int) -> tuple[float, float, str]:
     if metric == "great-circle":
         return (-180, 360, "a longitude") if position else (-90, 90, "a latitude")
+    if metric == "precomputed":
+        return -_LARGEST_DISTANCE, _LARGEST_DISTANCE, "a distance"
     return -_LARGEST, _LARGEST, "a value"
 
 
@@ -147,6 +149,8 @@ def _scaling(numbers: pl.DataFrame, metric: str, scale: str) -> tuple[str, Float
     if metric in ("great-circle", "precomputed") or not numbers.width:
         return "none", zeros, ones
     lows, highs = each(numbers.min()), each(numbers.max())
+    for position in np.flatnonzero((highs > lows) & (highs - lows < 1 / _LARGEST))[:1].tolist():
+        raise InputError(f"The values of {quoted(numbers.columns[position])} differ by too little to measure.")
     if metric == "gower":
         return "range", lows, highs - lows
     # Rounding leaves a constant column a tiny deviation, which would blow it up.
@@ -158,6 +162,13 @@ def _scaling(numbers: pl.DataFrame, metric: str, scale: str) -> tuple[str, Float
     # Centring changes no Minkowski distance and saves digits. It would move the origin of the cosine's angles.
     offsets = each(numbers.head(1001).quantile(0.5)) if metric in _MINKOWSKI else zeros
     return scale, offsets, deviations if scale == "standard" else ones
+
+
+def _numbers(table: Table, name: str) -> pl.Series:
+    """Dates are measured in days."""
+    if table.column(name).type == "time":
+        return table.times(name, "columns").dt.epoch("ms") / 86_400_000
+    return table.numbers(name, "columns")
 
 
 def _steps(table: Table, name: str, split: str | None) -> pl.Series:

@@ -67,7 +67,7 @@ def test_the_download_keeps_every_row_and_column(api):
         ("007", "0", "1"), ("008", "1", "1"), ("009", "", ""), ("010", "9", "2"), ("011", "9", "2"),
     ]  # fmt: skip
     assert fitted.summary["rows_used"] == 4
-    assert "1 row with a missing value" in fitted.notes
+    assert "a missing value: 1 row (3)" in fitted.notes
 
 
 def test_categories_bring_gower_which_keeps_rows_with_gaps(api):
@@ -138,3 +138,25 @@ def test_a_large_fit_says_that_it_sampled_and_draws_a_small_figure(api):
 def test_bad_input_is_refused_with_its_cause(api, options, message):
     with pytest.raises(Refused, match=message):
         api.post("clusterings/", **options)
+
+
+@pytest.mark.parametrize("method", ["cmeans", "cmeans-alternating"])
+def test_a_nearly_empty_row_is_placed_but_is_no_centre_and_has_no_vote(api, method):
+    points = [[0, 0, 1, 0, 1], [0, 1, 0, 0, 0], [0, 0, 0, 1, 0], [9, 9, 8, 9, 9], [9, 8, 9, 9, 8], [0, *[None] * 4]]
+    fitted = api.post("clusterings/", points=points, metric="gower", clusters=2, method=method)
+    assert fitted.column("assignments", "cluster") == ["1", "1", "1", "2", "2", "1"]
+    assert 6 not in fitted.column("clusters", "row")
+    assert 6 not in fitted.run("classify", points=[[0, 9, 9, 9, 9]]).column("neighbours", "neighbour")
+
+
+def test_a_mostly_empty_column_does_not_cost_the_other_rows(api):
+    fitted = api.fit("clusterings", "a,b,rare\n0.5,0,1\n1,0,2\n0,1,\n9,9,\n8,9,\n", clusters=2)
+    assert (fitted.summary["columns"], fitted.summary["rows_used"]) == (["a", "b"], 5)
+
+
+def test_dates_are_measured_in_days_and_downloaded_as_dates(api):
+    text = "when\n2020-01-01\n2020-01-03\n2021-06-01\n2021-06-02\n"
+    fitted = api.fit("clusterings", text, columns=["when"], clusters=2, scale="none")
+    assert fitted.summary["cost"] == 3
+    assert fitted.column("clustered", "when")[0] == "2020-01-01"
+    assert fitted.run("classify", row={"when": "2021-05-01"}, neighbours=1).column("predictions", "label") == ["2"]

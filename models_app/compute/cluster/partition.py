@@ -50,6 +50,23 @@ class Partition:
             first_labels=None if self.first_labels is None else number[self.first_labels],
         )
 
+    def extended(self, points: Points, clustered: Ints) -> "Partition":
+        """From the medoids of `points[clustered]` to a partition of all the points."""
+        assert self.medoids is not None
+        labels, distances = assign(points, points[clustered[self.medoids]])
+        labels[clustered], first_labels = self.labels, labels.copy()
+        if self.first_labels is not None:
+            first_labels[clustered] = self.first_labels
+        return replace(
+            self,
+            labels=labels,
+            distances=distances,
+            cost=float(distances.sum()),
+            medoids=clustered[self.medoids],
+            trail=None if self.trail is None else clustered[self.trail],
+            first_labels=None if self.first_labels is None else first_labels,
+        ).largest_first()
+
 
 def require_distinct(points: Points, clusters: int) -> None:
     distinct = points.count_distinct(clusters)

@@ -48,11 +48,11 @@ def classify(model: Clustering, inputs: Inputs) -> Report:
     points = measure.points(cells)
     # Exact weights would let a visitor work out where the clustered rows are.
     weighted = options["vote"] == "weighted" and inputs.sees_rows
-    near = model.index.nearest(points, options["neighbours"])
+    near = model.nearest(points, options["neighbours"])
     result = vote(near, model.partition.labels, len(model.names), weighted)
     outlier, voters = near.distances[:, 0] > model.reach, near.indices.shape[1]
     if voters < options["neighbours"]:
-        notes.append(f"Only {counted(voters, 'row')} were clustered, so all of them voted.")
+        notes.append(f"There were fewer rows to ask than neighbours wanted, so all {voters:,} voted.")
     if options["vote"] == "weighted" and not weighted:
         notes.append("On a shared link, every neighbour has one vote.")
     summary = {"rows": table.rows, "neighbours": voters, "ties": int(result.tie.sum()), "outliers": int(outlier.sum())}
@@ -169,7 +169,7 @@ def _chart(
     model: Clustering, cells: pl.DataFrame, points: Points, rows: Ints, result: Vote, voters: int, weighted: bool
 ) -> Chart:
     def winners(grid: Points) -> Ints:
-        return vote(model.index.nearest(grid, voters), model.partition.labels, len(model.names), weighted).labels
+        return vote(model.nearest(grid, voters), model.partition.labels, len(model.names), weighted).labels
 
     view = View(model, default_axes(model))
     regions = view.has_regions and voters <= _MOST_NEIGHBOURS_FOR_REGIONS

@@ -85,10 +85,10 @@ def _notes(model: Clustering) -> list[str]:
         distance = _DISTANCES.get(measure.metric, f"{measure.metric.capitalize()} distance")
         scaled = {"standard": ", after standardising each so that its units do not matter"}.get(measure.scale, "")
         notes.append(f"Rows were compared on {listed(measure.columns, 8)} by {distance}{scaled}.")
-    if trials:
+    if trials and len(trials.counts) > 1:
         sample = f", on a sample of {trials.points:,} rows" if trials.points < len(model.used) else ""
         last = int(trials.counts[-1])
-        more = " It is at the end of that range, so more may be better still." if trials.best == last > 2 else ""
+        more = " It is at the end of that range, so more may be better still." if trials.best == last else ""
         notes.append(f"Of 2 to {last} clusters, {trials.best} had the best silhouette{sample}.{more}")
     if partition.sample:
         what = "The starts were compared" if partition.medoids is None else "Swaps of centres were estimated"

@@ -36,6 +36,9 @@ def fit(inputs: Inputs) -> Clustering:
     if points.matrix is not None:
         names = map(quoted, measure.columns) if source.has_header else (f"row {row:,}" for row in source.rows)
         notes += check_metric(points.matrix, list(names))
+    if (kept := points.informative()) is not None:
+        sparse = counted(len(points) - len(kept), "row")
+        notes.append(f"Placed in a cluster, but too empty to be its centre or to vote on new rows: {sparse}.")
     cluster = partial(_cluster, options)
     automatic = options["clusters"] == "auto"
     with stage(0.05, 0.5):
@@ -60,6 +63,8 @@ def fit(inputs: Inputs) -> Clustering:
 
 def _cluster(options: dict[str, Any], points: Points, clusters: int) -> Partition:
     restarts, seed = options.get("restarts"), options["seed"]
+    if (kept := points.informative()) is not None and points[kept].count_distinct(clusters) >= clusters:
+        return _cluster(options, points[kept], clusters).extended(points, kept)
     match options["method"]:
         case "cmeans-alternating":
             return alternate(points, clusters, restarts or 1, seed)
@@ -84,7 +89,7 @@ def _on_dropped_rows(source: Source, usable: np.ndarray, metric: str) -> list[st
     if not usable.any():
         raise InputError(f"Every row has {why}.{advice}", "columns")
     which = ", ".join(map(str, dropped.head(10))) + ("…" if len(dropped) > 10 else "")
-    return [f"{counted(len(dropped), 'row')} with {why} could not be clustered: {which}.{advice}"]
+    return [f"Not clustered, for having {why}: {counted(len(dropped), 'row')} ({which}).{advice}"]
 
 
 def estimate(inputs: Inputs) -> Cost:

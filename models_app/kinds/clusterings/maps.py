@@ -68,8 +68,7 @@ class View:
         ]
 
     def place(self, cells: pl.DataFrame, points: Points) -> Floats:
-        # Six digits of a component are more than a screen shows, and keep the figure small.
-        projected = self.model.projection.place(points).astype(np.float32) if self.projected else np.empty(0)
+        projected = self.model.projection.place(points) if self.projected else np.empty(0)
         return np.column_stack(
             [projected[:, COMPONENTS.index(n)] if n in self.projected else cells[n].to_numpy() for n in self.axes]
         )

@@ -14,7 +14,7 @@ from models_app.compute.cluster.projection import Projection, project
 from models_app.compute.cluster.silhouette import Silhouettes
 from models_app.compute.distances import METRICS, Points
 from models_app.compute.errors import InputError
-from models_app.compute.neighbours import Index
+from models_app.compute.neighbours import Index, Neighbours
 from models_app.intake.points import Measure, measurable
 from models_app.kinds.clusterings.options import METHODS, MOST_CLUSTERS
 from models_app.kinds.clusterings.source import Source
@@ -58,8 +58,14 @@ class Clustering:
         return members_of(self.partition.labels, len(self.names))
 
     @cached_property
-    def index(self) -> Index:
-        return Index(self.points)
+    def _voters(self) -> tuple[Index, Ints | None]:
+        kept = self.points.informative()
+        return Index(self.points if kept is None else self.points[kept]), kept
+
+    def nearest(self, points: Points, count: int) -> Neighbours:
+        index, kept = self._voters
+        found = index.nearest(points, count)
+        return found if kept is None else Neighbours(kept[found.indices], found.distances)
 
     @cached_property
     def projection(self) -> Projection:

@@ -65,11 +65,11 @@ def read_source(inputs: Inputs) -> tuple[Source, PointColumns]:
 
 def _from_table(table: Table, options: dict[str, Any]) -> tuple[Source, PointColumns]:
     chosen = columns_of(table, options)
-    labelled = [name for name in chosen.names if table.column(name).type != "number" and chosen.metric == "gower"]
+    labelled = [name for name in chosen.names if table.column(name).type == "text" and chosen.metric == "gower"]
     cells = read_cells(table, chosen.names, chosen.metric, dict.fromkeys(labelled, ()), chosen.split)
     known = table.labels(options["label"], "label") if options.get("label") else None
-    others = [c for c in table.columns if c.name not in cells or chosen.metric == "edit" or c.is_id]
-    own = [column.name for column in others if column.is_id or column.type == "time"]
+    others = [c for c in table.columns if c.name not in cells or chosen.metric == "edit" or _names_row(c)]
+    own = [column.name for column in others if _names_row(column)]
     carried = dict.fromkeys([*own, *(table.column(name, "keep").name for name in options.get("keep", ()))])
     source = Source(
         table.row_numbers,
@@ -82,6 +82,10 @@ def _from_table(table: Table, options: dict[str, Any]) -> tuple[Source, PointCol
         options.get("recode", {}),
     )
     return source, replace(chosen, notes=[*chosen.notes, *table.notes_on(*chosen.names)])
+
+
+def _names_row(column: Column) -> bool:
+    return column.is_id or column.type == "time"
 
 
 def _as_given(table: Table, column: Column) -> pl.Series:
