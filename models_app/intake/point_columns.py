@@ -30,7 +30,8 @@ def choose_columns(
     table: Table, asked: Sequence[str], metric: str = "auto", split: str | None = None, besides: Collection[str] = ()
 ) -> PointColumns:
     """Fills in what was left open. No column of `besides` is chosen by default."""
-    names, notes = list(dict.fromkeys(table.column(name, "columns").name for name in asked)), []
+    names = list(dict.fromkeys(table.column(name, "columns").name for name in asked))
+    notes: list[str] = []
     guess = guess_roles(table)
     roles = guess.options if guess else {}
     cell = roles["value"] if "split" in roles else None

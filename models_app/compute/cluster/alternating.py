@@ -34,7 +34,7 @@ def settle(points: Points, medoids: Ints) -> Partition:
     """Run the loop from the given medoids. Its cost never rises."""
     clusters, trail = len(medoids), []
     references = int(_EXACT_SECONDS / points.pair_seconds / len(points))
-    before = np.full(len(points), -1, np.int32)
+    before: Ints = np.full(len(points), -1, np.int32)
     while True:
         medoids, labels, distances = _assign_to_all(points, medoids)
         trail.append(medoids)

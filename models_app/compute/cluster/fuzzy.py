@@ -30,7 +30,7 @@ def fuzzy_c_means(
     for done in range(_MOST_ROUNDS):
         report_progress(1 - 0.7 * 0.97**done, f"Moving the centres, round {done + 1}")
         sums = parallel_map(partial(_weighted_sums, means, fuzziness), parts)
-        moments, masses, cost = (sum(terms) for terms in zip(*sums, strict=True))
+        moments, masses, cost = (np.sum(terms, axis=0) for terms in zip(*sums, strict=True))
         before, means = means, moments / masses[:, None]
         if converged := bool(np.abs(means - before).max() <= enough):
             break

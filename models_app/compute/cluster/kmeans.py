@@ -19,7 +19,7 @@ def k_means(values: Floats, clusters: int, restarts: int | None = None, seed: in
     points = Points("euclidean", plain(values, np.float64))
     require_distinct(points, clusters)
     rng = np.random.default_rng(seed)
-    everyone = np.ones(len(points))
+    everyone: Floats = np.ones(len(points))
     sample, weights = points, everyone
     if len(points) > SAMPLE:
         chosen, weights = weighted_sample(sampling_odds(points, clusters, 2, rng), SAMPLE, rng)

@@ -217,7 +217,7 @@ def _rank_all(search: _Search, weights: Floats) -> None:
 
 
 @inline_kernel
-def _two_nearest(to_medoids: Floats, judge: int) -> tuple[int, float, float]:
+def _two_nearest(to_medoids: Floats, judge: int) -> tuple[int, np.float32, np.float32]:
     nearest, first, second = 0, np.float32(np.inf), np.float32(np.inf)
     for cluster in range(len(to_medoids)):
         distance = to_medoids[cluster, judge]

@@ -97,7 +97,7 @@ def estimate(inputs: Inputs) -> Cost:
     if table is None:
         first = options["points"][0]
         rows, width, metric = len(options["points"]), len(first), asked_metric(options)
-        length, stored = max(width, len(str(first[0]))), 100.0 * width
+        length, stored = float(max(width, len(str(first[0])))), 100.0 * width
         metric = "edit" if metric == "auto" and width == 1 and isinstance(first[0], str) else metric
     else:
         chosen = columns_of(table.select(options.get("where"), options.get("recode")), options)

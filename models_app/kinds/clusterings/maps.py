@@ -126,8 +126,8 @@ class View:
             cells = pl.from_numpy(model.measure.unscaled(partition.means), list(model.measure.columns), orient="row")
             centres = Points("euclidean", partition.means)
         figure, caption = self.base(_MOST_MARKERS, lambda grid: assign(grid, centres)[0])
-        clusters = np.arange(len(model.names))
-        marks = Marks(self.place(cells, centres), clusters, [f"Centre of {model.title(c)}" for c in clusters])
+        clusters = range(len(model.names))
+        marks = Marks(self.place(cells, centres), np.array(clusters), [f"Centre of {model.title(c)}" for c in clusters])
         shading = "Shading shows which centre is nearest. " if self.has_regions else ""
         return Chart(scatter.with_marks(figure, marks, "Centres", "diamond"), "The clusters", shading + caption)
 

@@ -79,7 +79,7 @@ class ClusteringOptions(RowOptions):
     method = _choice(METHODS, "Method", "C-Means works with any distance. K-means and fuzzy c-means are Euclidean.")
     metric = _choice(METRICS, "Distance", "By default Euclidean for numbers, and Gower where there are categories.")
     scale = _choice(SCALES, "Scaling", "Standardised columns count equally, whatever their units.")
-    label = ColumnField(label="Compare with", help_text="A column of known labels to check the clusters against.")
+    label = ColumnField(label="Compare with", help_text="A column of known labels to check the clusters against.")  # type: ignore[assignment]
     split = Text(
         required=False,
         max_length=20,
@@ -120,7 +120,7 @@ class ClusteringOptions(RowOptions):
 
 
 class ClassifyOptions(NewRowsOptions):
-    points = PointsField(required=False, label="Points", help_text="Lists of values, in the order of the columns.")
+    points = PointsField(required=False, label="Points", help_text="Lists of values, in the order of the columns.")  # type: ignore[assignment]
     keep = ColumnsField(label="Columns to keep", help_text="Columns to copy into the answer. By default, all.")
     neighbours = serializers.IntegerField(
         default=5, min_value=1, max_value=1000, label="Neighbours", help_text="How many of the nearest rows vote (K)."
