@@ -93,7 +93,9 @@ def read_delimited(
     draft = read_grid(frame, overrides, start.head)
     _report_uneven(uneven.filter(pl.col("row") < draft.end), cells.frame, start, spaced, draft)
     if draft.frame.width > 1:
-        draft.understood.insert(0, "aligned by spaces" if spaced else SEPARATOR_NAMES.get(delimiter, quoted(delimiter)))
+        draft.understood.insert(
+            0, f"cells parted by {SEPARATOR_NAMES.get(' ' if spaced else delimiter, quoted(delimiter))}"
+        )
     draft.likely_decimal = None if delimiter == ";" else "."
     return draft
 

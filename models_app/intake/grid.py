@@ -67,9 +67,8 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
         )
     _name_columns(draft, header)
     _note_subtotals(draft)
-    if not head.has_header:
-        draft.understood.append("no header")
-    elif head.verdict == Verdict.UNKNOWN and draft.frame.width == 1:
+    draft.understood.append("column names from the first row" if head.has_header else "no header")
+    if head.verdict == Verdict.UNKNOWN and draft.frame.width == 1:
         draft.notes.append(
             f"The first row, {_shown(header)}, was taken for the header. If it is data, say that there is no header."
         )

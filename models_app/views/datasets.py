@@ -6,9 +6,11 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
+from models_app.intake.overrides import DELIMITERS
 from models_app.intake.table import Table
 from models_app.kinds.row_options import ReadingOptions
 from models_app.models import Dataset, Role
+from models_app.report import to_json
 from models_app.services import answers, datasets, items
 from models_app.services.arguments import dataset_named
 from models_app.services.tasks import table_of
@@ -16,6 +18,22 @@ from models_app.studies.registry import KINDS, STUDIES
 from models_app.views.context import caller_of
 from models_app.views.forms import Form
 from models_app.views.reports import report_context
+
+_QUESTIONS = {"time": ("dates", "Which comes first in the dates?"), "number": ("decimal", "Which is the decimal mark?")}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "windows-1252": "Western (1252)",
+    "windows-1250": "Central European (1250)",
+    "windows-1251": "Cyrillic (1251)",
+    "windows-1253": "Greek (1253)",
+    "windows-1254": "Turkish (1254)",
+    "mac-roman": "Western (Mac)",
+    "gb18030": "Chinese (GBK)",
+    "big5": "Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (EUC-KR)",
+}
 
 
 @require_POST
@@ -41,9 +59,34 @@ def detail(request: HttpRequest, pk: Any) -> HttpResponse:
         "form": Form(ReadingOptions, overrides),
         "details_form": details_form(dataset),
         "used_by": items.models_using(caller, dataset).order_by("-updated")[:50],
-        **(_offers(dataset, table) if table else {}),
+        "delimiters": _with_current({name: name.capitalize() for name in DELIMITERS}, overrides.get("delimiter")),
+        "encodings": _with_current(_ENCODINGS, overrides.get("encoding")),
+        "kept_overrides": [
+            (name, to_json(value).decode() if isinstance(value, list) else value)
+            for name, value in overrides.items()
+            if value is not None
+        ],
+        **({**_offers(dataset, table), **_doubts(table)} if table else {}),
     }
     return render(request, "datasets/detail.html", context)
+
+
+def _with_current(choices: dict[str, str], current: str | None) -> dict[str, str]:
+    """The API takes more than the form offers."""
+    return {current: current} | choices if current else choices
+
+
+def _doubts(table: Table) -> dict[str, Any]:
+    """What needs the user's eye before any fit. Routine notes stand beside their columns."""
+    questions = []
+    for type_, (option, title) in _QUESTIONS.items():
+        if open_columns := [column for column in table.columns if column.ambiguity and column.type == type_]:
+            text = str(open_columns[0].ambiguity).rpartition(" Set the dataset's")[0]
+            choices = ReadingOptions().fields[option].choices  # type: ignore[attr-defined]
+            answers = [(value, label) for value, label in choices.items() if type_ == "number" or value in text]
+            questions.append({"title": title, "text": text, "option": option, "answers": answers})
+    strays = [note for column in table.columns if column.strays for note in column.notes if note.startswith("Row ")]
+    return {"questions": questions, "warnings": [*table.file_notes, *strays[:5]]}
 
 
 def details_form(item: Any) -> Form:
