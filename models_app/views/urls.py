@@ -1,12 +1,13 @@
 from django.urls import path
 
-from models_app.views import asking, datasets, fitting, home, models, shared, signup, status, teams
+from models_app.views import asking, datasets, fitting, home, models, screensaver, shared, signup, status, teams
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", status.health, name="health"),
     path("examples/", home.gallery, name="examples"),
     path("examples/<slug:slug>/", home.open_example, name="example"),
+    path("screensaver/", screensaver.screensaver, name="screensaver"),
     path("bin/", home.bin_page, name="bin"),
     path("datasets/", home.datasets, name="datasets"),
     path("datasets/upload/", datasets.upload, name="upload"),

@@ -68,7 +68,8 @@ PAGES = {
     "anyone": ["health", "api:schema", "api:docs"],
     "visitor": ["shared", "shared-ask", "shared-rows", "join"],
     "signed in": [
-        "home", "examples", "example", "bin", "datasets", "upload", "new", "preview-fit", "team", "tokens", "api:me",
+        "home", "examples", "example", "screensaver",
+        "bin", "datasets", "upload", "new", "preview-fit", "team", "tokens", "api:me",
     ],
     "viewer": [
         "dataset", "study", "model", "ask", "tables", "versions", "compare", "sharing", "switch",

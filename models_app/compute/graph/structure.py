@@ -75,6 +75,11 @@ def ancestors(graph: Graph, variable: int) -> tuple[Ints, Ints]:
     return _nearest_first(len(graph.names), graph.edges[:, ::-1], [variable], directed=True)
 
 
+def descendants(graph: Graph, variables: Sequence[int]) -> Ints:
+    """These variables, and all that lie below them."""
+    return _nearest_first(len(graph.names), graph.edges, variables, directed=True)[0]
+
+
 def neighbourhood(graph: Graph, variable: int) -> tuple[Ints, Ints]:
     """The variable and then all that are joined to it, nearest first, and how many edges away each one is."""
     return _nearest_first(len(graph.names), graph.edges, [variable], directed=False)

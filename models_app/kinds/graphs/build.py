@@ -128,8 +128,10 @@ def _add_factors(
     return tuple(unfinished)
 
 
-def editable(network: Network) -> dict[str, Any]:
-    """The options that define this very graph by hand, wherever it came from."""
+def editable(network: Network) -> dict[str, Any] | None:
+    """The options that define this very graph by hand. A learned one is learned again, from its own options."""
+    if network.learned:
+        return None
     graph = network.graph
     factors = [as_option(graph, factor) for factor in graph.factors]
     return {

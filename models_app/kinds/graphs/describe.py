@@ -5,25 +5,19 @@ from graphlib import TopologicalSorter
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from models_app.compute.errors import listed
 from models_app.compute.graph.evidence import NO_EVIDENCE
 from models_app.compute.graph.structure import parent_lists
 from models_app.kinds.graphs.answers import accuracy
-from models_app.kinds.graphs.drawing import MOST_CARDS, degrees, drawing, opening_view, plain_figure
-from models_app.kinds.graphs.factors import parameter_count, usually_on
+from models_app.kinds.graphs.drawing import degrees, overview, plain_figure
+from models_app.kinds.graphs.factors import parameter_count
 from models_app.kinds.graphs.learning import with_learning
 from models_app.kinds.graphs.model import Network
+from models_app.kinds.graphs.page import MOST_LISTED, page_data
 from models_app.report import Chart, Public, Report, Sheet
 from models_app.wording import counted
-
-_MOST_LISTED = 5_000
-"""Past this many variables, the page has no list of them to search, and the factorization is left out."""
-
-_MOST_DOTS = {True: 2_000, False: 300}
-_QUICK_SECONDS = 0.02
 
 
 def describe(network: Network) -> Report:
@@ -35,21 +29,18 @@ def describe(network: Network) -> Report:
         "edges": len(graph.edges),
         "parameters": sum(parameter_count(factor, graph.directed) for factor in graph.factors),
         "tables_needed": needed,
-        "factorization": _factorization(network) if count <= _MOST_LISTED else None,
+        "factorization": _factorization(network) if count <= MOST_LISTED else None,
         "log_z": None if needed else 0.0,
     }
     key_figures = {"variables": "Variables", "edges": "Edges"}
     key_figures |= {"tables_needed": "Tables to fill in"} if needed else {"parameters": "Free parameters"}
-    notes, page = [*network.notes], _page(network)
-    if not needed and (not graph.directed or (count <= MOST_CARDS and network.engine.seconds < _QUICK_SECONDS)):
-        prior = network.engine.marginals(NO_EVIDENCE)
-        if count <= MOST_CARDS and not prior.approximation:
-            page["prior"] = dict(zip(graph.names, (each.tolist() for each in prior.marginals), strict=True))
-        if not graph.directed:
-            exactness, caveats = accuracy(prior.approximation)
-            summary |= {"log_z": prior.log_z, **exactness}
-            key_figures["log_z"] = "log Z (the log of the total weight)"
-            notes += caveats
+    notes = [*network.notes]
+    if not needed and not graph.directed:
+        whole = network.engine.marginals(NO_EVIDENCE, [])
+        exactness, caveats = accuracy(whole.approximation)
+        summary |= {"log_z": whole.log_z, **exactness}
+        key_figures["log_z"] = "log Z (the log of the total weight)"
+        notes += caveats
     if needed and graph.factors:
         notes.append(f"Questions of probability need the tables of {listed(network.needed_names())}.")
     report = Report(
@@ -60,7 +51,7 @@ def describe(network: Network) -> Report:
         tables={"edges": _edges(network), "variables": _variables(network)},
         figures={"network": _overview(network)},
         notes=[Public(note) for note in notes],
-        page=page,
+        page=page_data(network),
     )
     return with_learning(report, graph, network.learned) if network.learned else report
 
@@ -71,7 +62,7 @@ def _finding(network: Network) -> str:
     size = f"{counted(len(graph.names), 'variable')} and {counted(len(graph.edges), edge)}"
     if not network.tables_needed:
         return f"A {kind} of {size}."
-    if not graph.factors:
+    if not graph.factors and not network.unfinished:
         return f"A graph of {size}. It answers questions of structure, and needs tables for those of probability."
     return f"A draft {kind} of {size}, with {counted(network.tables_needed, 'table')} still to fill in."
 
@@ -92,7 +83,7 @@ def _factorization(network: Network) -> str:
     else:
         scopes = [*(factor.scope for factor in graph.factors), *network.blank_scopes]
         terms = (f"φ({joined(scope)})" for scope in scopes)
-    product = " ".join(islice(terms, _MOST_LISTED)) + (" …" if next(terms, None) else "")
+    product = " ".join(islice(terms, MOST_LISTED)) + (" …" if next(terms, None) else "")
     return product if graph.directed else f"{product or 1} / Z"
 
 
@@ -113,25 +104,10 @@ def _variables(network: Network) -> Sheet:
 
 def _overview(network: Network) -> Chart:
     graph = network.graph
-    shown = opening_view(network, _MOST_DOTS[graph.directed] if len(graph.edges) <= 10_000 else MOST_CARDS)
+    shown = overview(network)
     if len(shown) == len(graph.names):
-        return Chart(plain_figure(network, shown), "The whole graph", public=True)
+        return Chart(
+            plain_figure(network, shown), "The whole graph", "Click a variable to see its neighbourhood.", public=True
+        )
     caption = f"The {len(shown)} variables nearest to the one with the most edges, of {len(graph.names):,}."
     return Chart(plain_figure(network, shown), "Part of the graph", caption, public=True)
-
-
-def _page(network: Network) -> dict[str, Any]:
-    graph = network.graph
-    page: dict[str, Any] = {
-        "drawing": drawing(network, opening_view(network, MOST_CARDS)),
-        "whole": len(graph.names) <= MOST_CARDS,
-        "draft": bool(network.tables_needed),
-    }
-    if len(graph.names) <= _MOST_LISTED and len(graph.edges) <= 4 * _MOST_LISTED:
-        page["variables"] = [
-            {"name": name, "label": network.label(variable), "states": states, "on": usually_on(states)}
-            for variable, (name, states) in enumerate(zip(graph.names, graph.states, strict=True))
-        ]
-        page["edges"] = np.asarray(graph.edges).tolist()
-        page["blank_scopes"] = network.blank_scopes[:_MOST_LISTED]
-    return page

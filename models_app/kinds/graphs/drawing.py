@@ -17,6 +17,7 @@ MOST_CARDS = 60
 NEIGHBOURHOOD = 16
 
 _CARD = {"width": 184, "header": 32, "row": 22, "foot": 6, "most_rows": 7}
+_MOST_DOTS = {True: 2_000, False: 300}
 _GAP = 48
 _MARGIN = 16
 
@@ -42,12 +43,23 @@ def opening_view(network: Network, most: int) -> Ints:
     return neighbourhood(network.graph, int(degrees(network).argmax()))[0][:NEIGHBOURHOOD]
 
 
+def overview(network: Network) -> Ints:
+    """The variables of the plain figure."""
+    graph = network.graph
+    return opening_view(network, _MOST_DOTS[graph.directed] if len(graph.edges) <= 10_000 else MOST_CARDS)
+
+
+def is_bare(network: Network) -> bool:
+    """Whether it is only names and edges, as a family tree is."""
+    graph = network.graph
+    return not graph.factors and not graph.named_states and (bool(network.labels) or len(graph.names) > NEIGHBOURHOOD)
+
+
 def drawing(network: Network, variables: Ints) -> dict[str, Any]:
     """A card for each variable, by its top left corner, and the route of each edge between them."""
     graph = network.graph
     edges, rows = edges_among(graph, variables)
-    # A family tree has neither tables nor states of its own, so its cards are only names.
-    names_only = not graph.factors and not graph.named_states and len(graph.names) > NEIGHBOURHOOD
+    names_only = is_bare(network)
     state_rows = np.minimum(graph.shape(variables.tolist()), 0 if names_only else _CARD["most_rows"])
     heights = _CARD["header"] + state_rows * _CARD["row"] + _CARD["foot"] * (state_rows > 0)
     sizes = np.column_stack([np.full(len(variables), float(_CARD["width"])), heights])

@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
 from models_app.compute.errors import InputError, quoted
-from models_app.kinds.options import Label, LabelsField
+from models_app.kinds.options import Label
 from models_app.kinds.probabilities import parse_probability
 
 _CELL_SCHEMA = {"oneOf": [{"type": "number"}, {"type": "string", "example": "1/3"}], "nullable": True}
@@ -47,11 +47,7 @@ class CellsField(serializers.Field[Any, Any, Any, Any]):
 class VariableField(Label):
     """A variable of the graph, which the form offers from a list."""
 
-    widget = "variable"
-
-
-class VariablesField(LabelsField):
-    widget = "variables"
+    widget = "state"
 
 
 class StateField(Label):

@@ -78,16 +78,11 @@ class GraphOptions(LearningOptions):
     )
     file = UploadField(
         label="Network file",
-        help_text="BIF, XMLBIF, Hugin NET, GeNIe XDSL, UAI or DOT, or a table of parents and children.",
+        help_text="BIF, XMLBIF, Hugin NET, GeNIe XDSL, UAI or DOT, or a table of parents and children. "
+        "It takes the place of any typed edges and tables.",
     )
     edge_list = serializers.BooleanField(
         required=False,
         label="Each row is an edge",
         help_text="Read the dataset as a list of parents and children, rather than as cases to learn from.",
     )
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        typed = [name for name in ("edges", "variables", "factors") if attrs.get(name)]
-        if typed and (attrs.get("file") or attrs.get("edge_list")):
-            raise ValidationError({typed[0]: "The file already defines the graph. Give one or the other."})
-        return super().validate(attrs)

@@ -12,11 +12,11 @@ from models_app.compute.graph.engine import MAX_JOINT_CELLS
 from models_app.figures.bars import MOST_BARS, bars
 from models_app.kinds.contract import Cost, Inputs, Question
 from models_app.kinds.graphs.answers import accuracy, answer, combinations_frame, spoken, variable_frame
-from models_app.kinds.graphs.fields import VariableField, VariablesField
+from models_app.kinds.graphs.fields import VariableField
 from models_app.kinds.graphs.learning import case_codes
 from models_app.kinds.graphs.model import Network
 from models_app.kinds.graphs.scenario import ScenarioOptions, evidence_of, given_phrase, inference_cost
-from models_app.kinds.options import seed_field
+from models_app.kinds.options import LabelsField, seed_field
 from models_app.kinds.predictions import (
     NewRowsOptions,
     count_new_rows,
@@ -29,11 +29,11 @@ from models_app.wording import counted, percent
 
 
 class QueryOptions(ScenarioOptions):
-    targets = VariablesField(label="Variables", help_text="Whose probabilities to give. Every variable's by default.")
+    targets = LabelsField(label="Variables", help_text="Whose probabilities to give. Every variable's by default.")
 
 
 class JointOptions(ScenarioOptions):
-    targets = VariablesField(required=True, min_length=1, label="Variables", help_text="The variables to combine.")
+    targets = LabelsField(required=True, min_length=1, label="Variables", help_text="The variables to combine.")
 
 
 class SimulateOptions(ScenarioOptions):

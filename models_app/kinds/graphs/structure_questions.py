@@ -17,9 +17,9 @@ from models_app.formats.writing import require_room
 from models_app.kinds.contract import Change, Cost, Inputs, Question
 from models_app.kinds.graphs.answers import answer, combinations_frame, spoken, variable_frame
 from models_app.kinds.graphs.drawing import MOST_CARDS, NEIGHBOURHOOD, drawing, plain_figure
-from models_app.kinds.graphs.fields import VariableField, VariablesField
+from models_app.kinds.graphs.fields import VariableField
 from models_app.kinds.graphs.model import Network, Unfinished
-from models_app.kinds.options import Options
+from models_app.kinds.options import LabelsField, Options
 from models_app.report import Report
 from models_app.wording import counted
 
@@ -37,11 +37,9 @@ class NeighbourhoodOptions(NodeOptions):
 
 
 class IndependenceOptions(Options):
-    x = VariablesField(required=True, min_length=1, label="Does knowing", help_text="One or more variables.")
-    y = VariablesField(
-        required=True, min_length=1, label="Tell anything about", help_text="One or more other variables."
-    )
-    given = VariablesField(label="Once these are known", help_text="Variables whose states are already known, if any.")
+    x = LabelsField(required=True, min_length=1, label="Does knowing", help_text="One or more variables.")
+    y = LabelsField(required=True, min_length=1, label="Tell anything about", help_text="One or more other variables.")
+    given = LabelsField(label="Once these are known", help_text="Variables whose states are already known, if any.")
 
 
 def _search_cost(network: Network, inputs: Inputs) -> Cost:
@@ -241,5 +239,13 @@ OPERATIONS: tuple[Question[Network] | Change[Network], ...] = (
         _moralise_cost,
         _moralise,
         saves_as="graphs",
+    ),
+    Change(
+        "detach",
+        "Edit the tables by hand",
+        "Save a version that keeps the learned numbers but not the dataset. Editing it then opens its tables.",
+        Options,
+        _search_cost,
+        lambda network, inputs: Network(network.graph, network.labels, factors_on=network.factors_on),
     ),
 )
