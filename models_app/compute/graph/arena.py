@@ -11,7 +11,9 @@ import numpy as np
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.graph.plan import LEFT, RESULT, RIGHT, Tree
 from models_app.compute.graph.potentials import Scopes
-from models_app.compute.jit import bare_kernel, kernel
+from models_app.compute.jit import bare_kernel, inline_kernel, kernel
+
+GATHER, SCATTER, ADD = 0, 1, 2
 
 _RUN = 256
 
@@ -97,41 +99,48 @@ def lay_out(tree: Tree, sizes: Ints, codes: Ints, layout: Layout) -> int:
     return used
 
 
-@bare_kernel
-def find_source(tree: Tree, scopes: Scopes, layout: Layout, node: int) -> int:
-    """Note each variable's stride in a leaf's table, or in a node's fresh result. Returns the first cell."""
+@inline_kernel
+def first_cell(tree: Tree, scopes: Scopes, layout: Layout, leaf: int) -> int:
+    """Where, among the cells of all the tables, the slice of a leaf's table that agrees with the evidence starts."""
+    table = tree.table[leaf]
+    first = scopes.starts[table]
+    for at in range(scopes.bounds[table], scopes.bounds[table + 1]):
+        first += scopes.strides[at] * max(layout.state[scopes.variables[at]], 0)
+    return first
+
+
+@inline_kernel
+def _note_strides(tree: Tree, scopes: Scopes, layout: Layout, node: int) -> None:
+    """Of each variable, in a leaf's table or in an inner node's fresh result."""
+    table, parent = tree.table[node], tree.parent[node]
     if tree.children[node, 0] >= 0:
         for group in range(4):
             stride = layout.strides[node, RESULT, group]
             for at in range(tree.bounds[node, group + 1] - 1, tree.bounds[node, group] - 1, -1):
                 layout.stride_of[tree.variables[at]] = stride
                 stride *= layout.spans[tree.variables[at]]
-        return 0
-    table = tree.table[node]
-    first = scopes.starts[table]
-    if table == len(scopes.starts) - 2:
-        for variable in tree.variables[tree.bounds[tree.parent[node], 0] : tree.bounds[tree.parent[node], 4]]:
-            layout.stride_of[variable] = 0
-    for at in range(scopes.bounds[table], scopes.bounds[table + 1]):
-        layout.stride_of[scopes.variables[at]] = scopes.strides[at]
-        first += scopes.strides[at] * max(layout.state[scopes.variables[at]], 0)
-    return first
+    elif table == len(scopes.starts) - 2:  # The constant, which stands in for a table of ones.
+        for at in range(tree.bounds[parent, 0], tree.bounds[parent, 4]):
+            layout.stride_of[tree.variables[at]] = 0
+    else:
+        for at in range(scopes.bounds[table], scopes.bounds[table + 1]):
+            layout.stride_of[scopes.variables[at]] = scopes.strides[at]
 
 
-GATHER, SCATTER, ADD = 0, 1, 2
-
-
-@bare_kernel
-def transfer(tree: Tree, layout: Layout, node: int, source: Floats, slot: Floats, scale: float, how: int) -> None:
-    """Copy between `source`, with the strides that `find_source` noted, and the node's slot.
+@inline_kernel
+def transfer(
+    tree: Tree, scopes: Scopes, layout: Layout, node: int, source: Floats, slot: Floats, scale: float, how: int
+) -> None:
+    """Copy between a node's slot and `source`, which is its table if it is a leaf, and otherwise its fresh result.
 
     GATHER fills the slot. SCATTER and ADD go the other way. The fastest variables are walked through a list of
     offsets, and the others by the wheels of an odometer: each has a position, a length and a stride.
     """
+    _note_strides(tree, scopes, layout, node)
     offsets, wheels = layout.offsets, layout.wheels
     offsets[0], run, turning, contiguous = 0, 1, 0, True
     parent = tree.parent[node]
-    for place in range(3 if len(slot) > 1 else -1, -1, -1):
+    for place in range(3, -1, -1):
         group = layout.order[parent, place]
         if group <= RIGHT and tree.children[parent, group] == node:
             continue

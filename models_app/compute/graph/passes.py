@@ -8,7 +8,7 @@ magnitude that a product could still underflow, the row is done again in logs.
 import numpy as np
 
 from models_app.compute.arrays import Floats, Ints
-from models_app.compute.graph.arena import ADD, GATHER, SCATTER, Layout, find_source, lay_out, new_layout, transfer
+from models_app.compute.graph.arena import ADD, GATHER, SCATTER, Layout, first_cell, lay_out, new_layout, transfer
 from models_app.compute.graph.plan import LEFT, RESULT, RIGHT, SUMMED, Tree
 from models_app.compute.graph.potentials import Numbers, Scopes
 from models_app.compute.graph.products import LOG_SUM, PLAIN, multiply, pick
@@ -47,16 +47,19 @@ def _upward(
         else:
             source = spare[: layout.cells[node]]
             first, second = _slot(layout, arena, left), _slot(layout, arena, right)
-            multiply(
-                layout.lengths[node],
-                layout.order[node],
-                layout.strides[node],
-                RESULT,
-                source,
-                first,
-                second,
-                arithmetic,
-            )
+            if len(first) == len(second) == 1:
+                source[0] = first[0] * second[0] if arithmetic == PLAIN else first[0] + second[0]
+            else:
+                multiply(
+                    layout.lengths[node],
+                    layout.order[node],
+                    layout.strides[node],
+                    RESULT,
+                    source,
+                    first,
+                    second,
+                    arithmetic,
+                )
             if arithmetic == PLAIN:
                 if layout.lowest[left] * layout.lowest[right] < _LEAST_SAFE:
                     return np.nan
@@ -69,8 +72,11 @@ def _upward(
                 if not 1e-20 < running < 1e20:
                     log_z, running = log_z + np.log(running), 1.0
         layout.scale[node] = scale
-        start = find_source(tree, scopes, layout, node)
-        transfer(tree, layout, node, source[start:], _slot(layout, arena, node), scale, GATHER)
+        start = first_cell(tree, scopes, layout, node) if left < 0 else 0
+        if layout.cells[node] == 1:
+            arena[layout.slot[node]] = source[start] * scale
+        else:
+            transfer(tree, scopes, layout, node, source[start:], _slot(layout, arena, node), scale, GATHER)
     return log_z + (np.log(running) if arithmetic == PLAIN else arena[0])
 
 
@@ -86,7 +92,7 @@ def _collect(
     return log_z, arithmetic
 
 
-@bare_kernel
+@inline_kernel
 def _write_marginals(
     tree: Tree, layout: Layout, node: int, side: int, posterior: Floats, places: Ints, out: Floats
 ) -> None:
@@ -125,14 +131,22 @@ def _downward(
     weight: float,
     counts: Floats,
 ) -> None:
-    arena[0] = 1.0 if arithmetic == PLAIN else -arena[0]
+    """A result that is a single number scales Z as a whole, so its derivative needs nothing from its parent."""
     for node in range(len(tree.parent) - 1, -1, -1):
         left, right = tree.children[node, 0], tree.children[node, 1]
-        if left < 0:
+        if left < 0 and len(counts):
+            start = first_cell(tree, scopes, layout, node)
+            if layout.cells[node] == 1:
+                counts[start] += weight
+            else:
+                transfer(tree, scopes, layout, node, counts[start:], _slot(layout, arena, node), weight, ADD)
+        if left < 0 or layout.cells[left] == layout.cells[right] == 1:
             continue
         result = spare[: layout.cells[node]]
-        find_source(tree, scopes, layout, node)
-        transfer(tree, layout, node, result, _slot(layout, arena, node), layout.scale[node], SCATTER)
+        if len(result) == 1:
+            result[0] = layout.scale[node] if arithmetic == PLAIN else -arena[layout.slot[node]]
+        else:
+            transfer(tree, scopes, layout, node, result, _slot(layout, arena, node), layout.scale[node], SCATTER)
 
         # A leaf's derivative is needed only for counts, or where no other child can give the marginals.
         values = (_slot(layout, arena, left), _slot(layout, arena, right))
@@ -142,10 +156,10 @@ def _downward(
         rest = spare[len(result) :]
         slopes = (rest[: len(values[LEFT])], rest[len(values[LEFT]) : len(values[LEFT]) + len(values[RIGHT])])
         needed = (
-            len(counts) > 0 or read == LEFT or not is_leaf[LEFT],
-            len(counts) > 0 or read == RIGHT or not is_leaf[RIGHT],
+            len(values[LEFT]) > 1 and (len(counts) > 0 or read == LEFT or not is_leaf[LEFT]),
+            len(values[RIGHT]) > 1 and (len(counts) > 0 or read == RIGHT or not is_leaf[RIGHT]),
         )
-        for side in (LEFT, RIGHT):
+        for side in range(2):
             if needed[side]:
                 first, second = (values[RIGHT], result) if side == LEFT else (result, values[LEFT])
                 multiply(
@@ -158,10 +172,10 @@ def _downward(
                     second,
                     arithmetic,
                 )
-        for side in (LEFT, RIGHT):
+        for side in range(2):
             if not needed[side]:
                 continue
-            value, slope, child = values[side], slopes[side], tree.children[node, side]
+            value, slope = values[side], slopes[side]
             if arithmetic == PLAIN:
                 # The derivative at a zero is never needed, and could overflow further down.
                 for cell in range(len(value)):
@@ -169,8 +183,9 @@ def _downward(
             else:
                 for cell in range(len(value)):
                     value[cell], slope[cell] = slope[cell], np.exp(value[cell] + slope[cell])
-            if is_leaf[side] and len(counts):
-                transfer(tree, layout, child, counts[find_source(tree, scopes, layout, child) :], slope, weight, ADD)
+            if is_leaf[side] and len(counts):  # It keeps its posterior instead.
+                for cell in range(len(value)):
+                    value[cell] = slope[cell]
             if side == read:
                 _write_marginals(tree, layout, node, side, slope, places, marginals)
 
@@ -201,7 +216,7 @@ def solve_rows(
                 marginals[row, places[variable] + layout.state[variable]] = 1.0
 
 
-@bare_kernel
+@inline_kernel
 def _choose(
     tree: Tree, layout: Layout, arena: Floats, spare: Floats, arithmetic: int, node: int, draw: float, states: Ints
 ) -> None:

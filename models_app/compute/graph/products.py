@@ -4,7 +4,7 @@ import numpy as np
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.graph.plan import SHARED
-from models_app.compute.jit import bare_kernel
+from models_app.compute.jit import bare_kernel, inline_kernel
 
 PLAIN, LOG_SUM, LOG_MAX = 0, 1, 2
 """The three arithmetics: sums of products, the same in logs, and the greatest product in logs."""
@@ -12,7 +12,7 @@ PLAIN, LOG_SUM, LOG_MAX = 0, 1, 2
 _BLOCK = 1024
 
 
-@bare_kernel
+@inline_kernel
 def multiply(
     lengths: Ints, order: Ints, strides: Ints, into: int, out: Floats, first: Floats, second: Floats, arithmetic: int
 ) -> None:
