@@ -85,7 +85,12 @@ def test_a_chain_that_is_slow_to_forget_gives_the_same_answer(leaving, in_lanes)
     chain = np.log([[1 - leaving, leaving], [leaving, 1 - leaving]])
     trellis = Trellis(np.log([0.9, 0.1]), chain, scores, np.array([0, 3000]))
     assert_smooths_as_the_textbook_does(trellis)
-    found = expect(*trellis.chain(), Layout(scores.T, trellis.offsets, 2), np.copy, lambda *_: None)
+    found = expect(
+        *trellis.chain(),
+        Layout(scores.T, trellis.offsets, 2),
+        lambda data, cells: np.copyto(cells, data),
+        lambda *_: None,
+    )
     assert found.in_lanes is in_lanes
 
 

@@ -46,7 +46,9 @@ class Crf:
         by_view = np.empty((len(views.pointers) - 1, self.weights.shape[1]))
         weights = plain(self.weights.data, np.float64)
         _score_views(views.pointers, views.attributes, *_pattern(self.weights), weights, by_view)
-        return _score_steps(by_view, plain(views.of_steps.T, np.int32)).T
+        scores = np.empty((by_view.shape[1], len(views.of_steps)))
+        _score_steps(by_view, plain(views.of_steps.T, np.int32), scores)
+        return scores.T
 
 
 class Objective:
@@ -78,8 +80,8 @@ class Objective:
             np.zeros(self.count),
             transitions,
             self.layout,
-            lambda of_steps: _score_steps(self.by_view, of_steps),
-            lambda *batch: batch,
+            lambda of_steps, scores: _score_steps(self.by_view, of_steps, scores),
+            lambda of_steps, probabilities: (of_steps, probabilities.copy()),
         )
         self.by_view[:] = 0.0
         for of_steps, probabilities in found.tallies:
@@ -141,10 +143,10 @@ def _expect_weights(
 
 
 @kernel
-def _score_steps(by_view: Floats, of_steps: Ints) -> Floats:
-    """of_steps: (windows, steps). Gives (labels, steps)."""
+def _score_steps(by_view: Floats, of_steps: Ints, scores: Floats) -> None:
+    """of_steps: (windows, steps). scores: (labels, steps)."""
     count, steps = by_view.shape[1], of_steps.shape[1]
-    scores, total = np.empty((count, steps)), np.zeros(count)
+    total = np.zeros(count)
     for step in range(steps):
         for window in range(len(of_steps)):
             view = np.uint32(of_steps[window, step])
@@ -152,7 +154,6 @@ def _score_steps(by_view: Floats, of_steps: Ints) -> Floats:
                 total[label] += by_view[view, label]
         for label in range(count):
             scores[label, step], total[label] = total[label], 0.0
-    return scores
 
 
 @kernel

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from threading import get_ident
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models_app.compute.arrays import Bools, Floats, Ints, plain
-from models_app.compute.parallel import spans
 from models_app.compute.trellis.potentials import tasks
 
 _FEWEST_LANES = 8
 _SHORTEST_PIECE, _LONGEST_PIECE = 256, 1024
 _RUN_UP = 48
+_LANE_GROUP, _CACHE_LINE = 32, 8
+_CELLS_A_BATCH, _CELLS_A_STEP = 1 << 16, 1 << 13
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Layout:
         self.opens: Bools = rank == 0
         self.seams: Ints = np.flatnonzero(rank)
         """The pieces that continue the one before them."""
+        self._memory: dict[int, Floats] = {}
 
     @property
     def fills_lanes(self) -> bool:
@@ -68,14 +71,26 @@ class Layout:
         """The first few steps of each piece that begins at a seam."""
         return self._deal(self.seams, self._firsts[self.seams], np.full(len(self.seams), _RUN_UP))
 
+    def workspace(self, batch: Batch) -> tuple[Floats, Floats]:
+        """This thread's cells and beliefs for a batch. Fresh memory would cost as much as the pass that fills it."""
+        steps, lanes = int(batch.lengths[0]), len(batch.pieces)
+        cells, size = self.states * steps * lanes, self.states * (2 * steps + 1) * lanes
+        memory = self._memory.get(get_ident())
+        if memory is None or len(memory) < size:
+            memory = np.empty(size + _CACHE_LINE)
+            memory = self._memory[get_ident()] = memory[-memory.ctypes.data // 8 % _CACHE_LINE :]
+        return memory[:cells].reshape(-1, steps, lanes), memory[cells:size].reshape(steps + 1, -1, lanes)
+
     def _deal(self, pieces: Ints, firsts: Ints, lengths: Ints) -> list[Batch]:
-        batches = []
-        # Few states need many lanes to make a matrix product worth its call.
-        most = 128 if self.states < 8 else 64 if self.states < 32 else 32
-        pairs = max(-(-len(pieces) // (2 * most)), 1)
-        lanes = max(-(-len(pieces) // (2 * pairs * 32)) * 32, 32)
-        for first, stop in spans(len(pieces), lanes):
-            within = np.minimum(np.arange(lengths[first])[:, None], lengths[first:stop] - 1)
+        batches, first = [], 0
+        while first < len(pieces):
+            longest = int(lengths[first])
+            # Enough lanes to outweigh each call, and few enough to stay in the cache and to keep two threads busy.
+            wanted = min(_CELLS_A_BATCH // longest, _CELLS_A_STEP) // self.states
+            wanted = min(max(wanted, 256 // self.states), len(pieces) // 2 + _LANE_GROUP - 1)
+            stop = first + max(wanted // _LANE_GROUP, 1) * _LANE_GROUP
+            within = np.minimum(np.arange(longest)[:, None], lengths[first:stop] - 1)
             steps = (firsts[first:stop] + within).ravel()
             batches.append(Batch(pieces[first:stop], lengths[first:stop], self.data.take(steps, axis=1)))
+            first = stop
         return batches

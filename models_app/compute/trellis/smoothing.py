@@ -7,6 +7,7 @@ repeated from those findings and, failing that, made one step at a time.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,8 +22,8 @@ from models_app.compute.trellis.potentials import Trellis, sequence_sums
 from models_app.compute.trellis.stepwise import filter_steps, scaled_chain, smooth_steps
 
 Tally = TypeVar("Tally")
-Scorer: TypeAlias = Callable[[NDArray[Any]], Floats]
-"""Data (columns, steps) to a new array of scores (states, steps)."""
+Scorer: TypeAlias = Callable[[NDArray[Any], Floats], None]
+"""Given data (columns, steps), fills in its scores (states, steps)."""
 
 _MOST_PASSES = 4
 _SEAM_TOLERANCE = 1e-8
@@ -58,9 +59,8 @@ class Expectation(Generic[Tally]):
 def smooth(trellis: Trellis, weights: Floats | None = None) -> Smoothed:
     scores = plain(trellis.scores, np.float64)
     layout = Layout(np.arange(len(scores))[None], trellis.offsets, scores.shape[1], weights)
-    found = expect(*trellis.chain(), layout, lambda steps: _gather(scores, steps[0]), lambda *batch: batch)
-    probabilities = np.zeros(scores.shape)
-    parallel_map(lambda batch: _scatter(batch[1], batch[0][0], probabilities), found.tallies)
+    probabilities = np.empty(scores.shape)
+    found = expect(*trellis.chain(), layout, partial(_gather, scores), partial(_scatter, probabilities))
     return Smoothed(probabilities, found.starts, found.transitions, found.log_likelihoods)
 
 
@@ -72,14 +72,18 @@ def expect(
     tally: Callable[[NDArray[Any], Floats], Tally],
     try_lanes: bool = True,
 ) -> Expectation[Tally]:
-    """Smooth a batch at a time, handing `tally` each batch's data and its probabilities (states, steps)."""
+    """Smooth a batch at a time, handing `tally` each batch's data and its probabilities (states, steps).
+
+    A batch may be handed over more than once, and the array of probabilities is used again once `tally` returns.
+    """
     if try_lanes and layout.fills_lanes and (found := _Lanes(log_start, log_transitions, layout, score).settle(tally)):
         return found
 
     def work(task: tuple[Ints, Floats]) -> tuple[Tally, Floats, Floats, Floats]:
         bounds, weights = task
         data, offsets = np.ascontiguousarray(layout.data[:, bounds[0] : bounds[-1]]), bounds - bounds[0]
-        cells, evidence = score(data), np.empty(offsets[-1])
+        cells, evidence = np.empty((len(log_start), offsets[-1])), np.empty(offsets[-1])
+        score(data, cells)
         filter_steps(log_start, log_transitions, cells, offsets, evidence)
         starts, moves = smooth_steps(log_transitions, cells, offsets, weights)
         return tally(data, cells), starts, moves, sequence_sums(evidence, offsets)
@@ -121,9 +125,8 @@ class _Lanes:
         return None
 
     def _forward(self, batch: Batch, opening: Floats) -> tuple[Floats, Floats, Floats]:
-        states, lanes = opening.shape
-        cells = self.score(batch.data).reshape(states, -1, lanes)
-        beliefs = np.empty((cells.shape[1] + 1, states, lanes))
+        cells, beliefs = self.layout.workspace(batch)
+        self.score(batch.data, cells.reshape(len(cells), -1))
         before = self.before.take(batch.pieces, axis=1)
         return cells, beliefs, forward_lanes(self.arrivals, opening, before, cells, batch.lengths, beliefs)
 
@@ -174,16 +177,15 @@ def _replace(guesses: Floats, pieces: Ints, findings: Floats, neighbours: Ints) 
 
 
 @kernel
-def _gather(scores: Floats, steps: Ints) -> Floats:
-    cells = np.empty((scores.shape[1], len(steps)))
-    for place, step in enumerate(steps):
+def _gather(scores: Floats, steps: Ints, cells: Floats) -> None:
+    for place, step in enumerate(steps[0]):
         for state in range(len(cells)):
             cells[state, place] = scores[step, state]
-    return cells
 
 
 @kernel
-def _scatter(cells: Floats, steps: Ints, probabilities: Floats) -> None:
-    for place, step in enumerate(steps):
+def _scatter(probabilities: Floats, steps: Ints, cells: Floats) -> None:
+    """Backward, so that a short lane's true last step overwrites its repeats."""
+    for place in range(steps.shape[1] - 1, -1, -1):
         for state in range(len(cells)):
-            probabilities[step, state] += cells[state, place]
+            probabilities[steps[0, place], state] = cells[state, place]
