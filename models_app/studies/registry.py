@@ -6,15 +6,17 @@ from models_app.kinds.chains.kind import CHAINS
 from models_app.kinds.clusterings.kind import CLUSTERINGS
 from models_app.kinds.contract import Kind, Study
 from models_app.kinds.graphs.kind import GRAPHS
+from models_app.kinds.hmms.kind import HMMS
 from models_app.kinds.segmentations.kind import SEGMENTATIONS
 from models_app.kinds.taggers.kind import TAGGERS
+from models_app.studies.backtest import BACKTEST
 from models_app.studies.bayes_graph import CLASSIFIERS
 from models_app.studies.compare_classifiers import COMPARE_CLASSIFIERS
 from models_app.studies.compare_taggers import COMPARE_TAGGERS
 
 _KINDS: list[Kind[Any]] = [
     CHAINS,
-    # hmms
+    HMMS,
     GRAPHS,
     CLUSTERINGS,
     CLASSIFIERS,
@@ -23,7 +25,7 @@ _KINDS: list[Kind[Any]] = [
 ]
 
 _STUDIES: list[Study] = [
-    # backtest
+    BACKTEST,
     COMPARE_CLASSIFIERS,
     COMPARE_TAGGERS,
 ]

@@ -26,7 +26,7 @@ _MEMBERS_ONLY = ("dataset", "file")
 
 @register.simple_tag(takes_context=True)
 def field(context: template.Context, name: str, **settings: Any) -> SafeString:
-    """`widget`, `label`, `help`, `placeholder` and `choices` replace the option's own; `when` is as `data-when`."""
+    """`widget`, `label`, `help`, `placeholder`, `choices` and `initial` replace its own; `when` is as `data-when`."""
     if context.get("visitor") and name in _MEMBERS_ONLY:
         return SafeString()
     form: Form = context["form"]
@@ -34,7 +34,7 @@ def field(context: template.Context, name: str, **settings: Any) -> SafeString:
     widget = settings.get("widget") or option.style.get("widget") or getattr(option, "widget", None)
     widget = widget or next(each for kind, each in _WIDGETS if isinstance(option, kind))
     default = None if option.default is empty else option.get_default()
-    value = form.values.get(name, default)
+    value = form.values.get(name, settings.get("initial", default))
     about = {
         "option": option,
         "name": name,

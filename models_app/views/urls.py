@@ -1,6 +1,6 @@
 from django.urls import path
 
-from models_app.views import asking, datasets, fitting, home, models, screensaver, shared, signup, status, teams
+from models_app.views import asking, datasets, fitting, game, home, models, screensaver, shared, signup, status, teams
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -8,6 +8,8 @@ urlpatterns = [
     path("examples/", home.gallery, name="examples"),
     path("examples/<slug:slug>/", home.open_example, name="example"),
     path("screensaver/", screensaver.screensaver, name="screensaver"),
+    path("play/", game.page, name="game"),
+    path("play/next/", game.next_throw, name="game-next"),
     path("bin/", home.bin_page, name="bin"),
     path("datasets/", home.datasets, name="datasets"),
     path("datasets/upload/", datasets.upload, name="upload"),
