@@ -9,6 +9,19 @@ _SECRET_IN_PATH = re.compile(r"(/(?:shared|join|welcome|reset/key)/)[^/\s?\"']+"
 _QUERY = re.compile(r"(?<=/)\?\S+")
 
 
+class WithoutRepeats(logging.Filter):
+    """A worker that has lost its database would otherwise say so twenty times a second."""
+
+    last = ("", 0.0)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        message, when = self.last
+        if record.getMessage() == message and record.created < when + 30:
+            return False
+        self.last = (record.getMessage(), record.created)
+        return True
+
+
 class DiscreetFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return _QUERY.sub("", _SECRET_IN_PATH.sub(r"\1…", super().format(record)))

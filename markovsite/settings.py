@@ -207,12 +207,14 @@ LOGGING = {
             "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
         }
     },
+    "filters": {"without_repeats": {"()": "markovsite.logs.WithoutRepeats"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.server": {"handlers": [], "level": "INFO"},
         "models_app": {"level": env.str("MARKOVSITE_LOG_LEVEL", "INFO")},
+        "huey.consumer.Worker": {"filters": ["without_repeats"]},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -10,3 +10,4 @@ urlpatterns = [
 ]
 
 handler404 = "models_app.views.status.not_found"
+handler500 = "models_app.views.status.server_error"

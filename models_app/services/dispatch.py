@@ -41,6 +41,7 @@ def _slot(cost: Cost) -> Iterator[bool]:
 def submit(task: Task) -> Task:
     """Afterwards its job is ready, or still queued or running. A failure that is known by then is raised."""
     job, cost = task.job, task.estimate()
+    new_item = task.item if task.item and task.item._state.adding else None
     JOB_BYTES.check(int(min(cost.bytes, 1e18)), f"This work needs about {cost.bytes / 1e9:,.1f} GB, which")
     JOB_SECONDS.check(int(min(cost.seconds, 1e18)), f"This work needs about {cost.seconds:,.0f} seconds, which")
     with _slot(cost) as has_slot:
@@ -52,7 +53,8 @@ def submit(task: Task) -> Task:
         if has_slot:
             _wait(job)
     if job.status == Job.Status.FAILED:
-        jobs.forget(job, task.item)
+        if new_item:
+            new_item.delete()  # The caller hears of the failure now, so it leaves nothing behind.
         if job.error_field == "base_version":
             raise Conflict(job.error)
         raise InputError(job.error, job.error_field or None)

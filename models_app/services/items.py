@@ -4,12 +4,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet, Value
+from django.db.models import Q, QuerySet, Value
 from django.utils import timezone
 from rest_framework import serializers
 
 from models_app.kinds.options import Label, LabelsField
-from models_app.models import Caller, Dataset, Role, SavedModel
+from models_app.models import Caller, Dataset, Job, Role, SavedModel
 from models_app.models.base import NAME_LENGTH
 from models_app.services import jobs, versions
 from models_app.services.arguments import BaseVersion
@@ -44,14 +44,15 @@ def edit(item: Dataset | SavedModel, data: Any) -> None:
 
 
 def models_using(caller: Caller, dataset: Dataset) -> QuerySet[SavedModel]:
-    return SavedModel.objects.kept().visible_to(caller).filter(pk__in=dataset.versions.values("model"))
+    uses = Q(pk__in=dataset.versions.values("model")) | Q(current=None, job__dataset=dataset)
+    return SavedModel.objects.kept().visible_to(caller).filter(uses)
 
 
 @transaction.atomic
 def move_to_bin(item: Dataset | SavedModel) -> None:
     """A model holds all that it needs, so none stops working when its dataset goes."""
     type(item).objects.filter(pk=item.pk).update(deleted=timezone.now())
-    jobs.cancel(item.jobs.all())
+    jobs.cancel(item.jobs.filter(action=Job.Action.READ) if isinstance(item, Dataset) else item.jobs.all())
 
 
 def take_from_bin(item: Dataset | SavedModel) -> None:

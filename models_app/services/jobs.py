@@ -45,11 +45,6 @@ def save_with(job: Job, item: SavedModel | Dataset | None) -> None:
         type(item).objects.filter(pk=item.pk).update(job=job)
 
 
-def forget(job: Job, item: SavedModel | Dataset | None) -> None:
-    """For a failure that its caller hears of at once, and that so leaves nothing behind."""
-    (item if item and not item.has_content else job).delete()
-
-
 def claim(job_id: str, worker: str) -> Job | None:
     with transaction.atomic():
         claimed = Job.objects.filter(pk=job_id, status=Status.QUEUED).update(

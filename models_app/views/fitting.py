@@ -38,11 +38,14 @@ def edit(request: HttpRequest, pk: Any) -> HttpResponse:
 def _form_page(
     request: HttpRequest, kind: Kind[Any], model: SavedModel | None, options: dict[str, Any], **extra: Any
 ) -> HttpResponse:
-    ready, chosen = Dataset.objects.kept().exclude(table_key=""), request.GET.get("dataset")
-    if chosen:
-        dataset = ready.fetch(caller_of(request), chosen)
-    else:
-        dataset = ready.visible_to(caller_of(request)).filter(pk=options.get("dataset")).first()
+    chosen, dataset = request.GET.get("dataset"), None
+    try:
+        dataset = (
+            Dataset.objects.kept().exclude(table_key="").fetch(caller_of(request), chosen or options.get("dataset"))
+        )
+    except Http404:
+        if chosen:  # The dataset of an earlier fit may well be gone, and the form then asks for another.
+            raise
     table = table_of(dataset) if dataset else None
     suggestion = kind.suggest(table) if table and not model else None
     values = fitting.without_data(options) if chosen else dict(options)

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from models_app.models import Job, SavedModel, Version
@@ -56,6 +57,17 @@ def test_a_later_failure_names_its_cause_and_keeps_the_options(api, stalled):
     run_next()
     assert api.get(model.url)["status"] == "failed" and "0.5" in api.get(model.url)["error"]
     assert b"my state" in api.browser.get(f"{model.page}edit/").content
+
+
+def test_a_failed_second_try_at_reading_keeps_the_upload(api, everything_is_a_job):
+    page = api.browser.post(
+        "/datasets/upload/", {"file": SimpleUploadedFile("log.csv", LOG.encode()), "layout": "fasta"}
+    )
+    url = f"/api/v1{page.json()['page']}"
+    assert api.get(url)["status"] == "failed"
+    with pytest.raises(Refused):
+        api.post(f"{url}reread/", layout="fasta")
+    assert api.post(f"{url}reread/").summary["rows"] == 5
 
 
 def test_a_doubled_message_runs_once(api, stalled):

@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 from typing import Any
@@ -57,4 +58,5 @@ class Command(BaseCommand):
         )
         self.stdout.flush()
         connection.close()
+        gc.freeze()  # Or each full collection would walk the libraries' objects, and stall a request.
         server.run()
