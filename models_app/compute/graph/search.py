@@ -8,7 +8,7 @@ import numpy as np
 from models_app.compute.arrays import Bools, Ints, plain
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
-from models_app.compute.graph.scores import MAX_FAMILY_CELLS, tally
+from models_app.compute.graph.scores import tally
 from models_app.compute.graph.tables import learn_tables
 from models_app.compute.graph.tabu import space, tabu_search
 from models_app.compute.parallel import parallel_map
@@ -17,7 +17,6 @@ from models_app.compute.progress import report_progress, stage
 FILLING_ROUNDS = 4
 _EM_ITERATIONS = 2
 
-_PATIENCE, _TENURE = 40, 15
 _BOOTSTRAP_RESTARTS = 3
 
 
@@ -78,31 +77,29 @@ def _best(codes: Ints, sizes: Ints, search: Search, random: np.random.Generator,
     required[search.required[:, 1], search.required[:, 0]] = True
     allowed[search.forbidden[:, 1], search.forbidden[:, 0]] = False
     data, graphs = tally(codes, sizes, search.prior), space(allowed, required, search.most_parents)
-    best, tenure = required.copy(), min(_TENURE, len(sizes))
-    score = tabu_search(data, graphs, best, _PATIENCE, tenure)
+    best, patience, tenure = required.copy(), 30 + len(sizes) // 3, min(10 + len(sizes) // 6, len(sizes))
+    score = tabu_search(data, graphs, best, patience, tenure)
     for restart in range(search.restarts):
         if report:
             report_progress(
                 restart / search.restarts, f"Searching for edges, restart {restart + 1} of {search.restarts}"
             )
-        trial = _reordered(best, required, random) & allowed
-        crowded = (trial.sum(axis=1) > search.most_parents) | (
-            trial @ np.log(sizes) + np.log(sizes) > np.log(MAX_FAMILY_CELLS)
-        )
-        trial[crowded] = required[crowded]
-        if (reached := tabu_search(data, graphs, trial, _PATIENCE, tenure)) > score + 1e-6:
+        trial = _shaken(best, random) | required
+        if (reached := tabu_search(data, graphs, trial, patience, tenure)) > score + 1e-6:
             best, score = trial, reached
     return Structure(np.argwhere(best.T), score, codes)
 
 
-def _reordered(has: Bools, required: Bools, random: np.random.Generator) -> Bools:
-    """The same links, pointed anew after a few variables have moved in the causal order, often to one of its ends."""
+def _shaken(has: Bools, random: np.random.Generator) -> Bools:
+    """Move a quarter of the variables in the causal order, often to one of its ends. An arrow that now points backward
+    is dropped, and the variable that it came from loses its parents, which leaves room to turn it round.
+    """
     count = len(has)
     order = TopologicalSorter[int](dict.fromkeys(range(count), ()))
     for child, parent in np.argwhere(has).tolist():
         order.add(child, parent)
     rank = np.argsort(list(order.static_order())).astype(np.float64)
-    movable = np.flatnonzero(~(required.any(axis=0) | required.any(axis=1)))
-    moved = random.permutation(movable)[: 3 + count // 25]
+    moved = random.permutation(count)[: 3 + count // 4]
     rank[moved] = random.uniform(-count, 2 * count, len(moved))
-    return (has | has.T) & (rank[:, None] > rank)
+    backward = has & (rank[:, None] < rank)
+    return has & ~backward & ~backward.any(axis=0)[:, None]

@@ -100,7 +100,7 @@ def _trace_ancestors(walk: Walk) -> None:
 def _best_move(walk: Walk, step: int, record: float) -> tuple[float, int, int, bool]:
     """Its gain, child and parent, and whether it turns the edge round. A barred move must gain more than `record`."""
     best, best_child, best_parent, turns = -np.inf, -1, -1, False
-    for child in range(len(walk.has)):
+    for child in range(len(walk.has) - 1, -1, -1):  # Among equals, an arrow points from the earlier column.
         family = walk.families[child, : walk.parents[child]]
         for parent in family:
             gain = walk.changes[child, parent] + walk.changes[parent, child]
