@@ -58,9 +58,9 @@ def learn(inputs: Inputs, given: Graph | None) -> tuple[Graph, Learned]:
         directed = not options.get("inputs") if directed is None else directed
         given = replace(given, directed=directed) if given else Graph((), directed, np.zeros((0, 2), np.int64))
     assert given is not None
-    columns, notes = options.get("columns", []), list[str]()
-    if searching and not columns:
-        columns, notes = usual_columns(table)
+    usual, notes = usual_columns(table) if searching else ([], [])
+    if (columns := options.get("columns") or usual) != usual:
+        notes = []
     graph, codes = read_cases(table, given, [*columns, *options.get("inputs", [])], options)
     known = _inputs(graph, options)
     with stage(0.05, 0.7):
