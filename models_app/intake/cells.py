@@ -14,6 +14,7 @@ import polars as pl
 from models_app.compute.arrays import Ints
 from models_app.compute.errors import InputError
 from models_app.intake.draft import PADDING, check_size, frame_of, trimmed
+from models_app.intake.plain_text import plain_line_ends
 
 csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
 
@@ -36,12 +37,12 @@ def sample_rows(text: str, delimiter: str) -> list[list[str]]:
 
 
 def split_cells(data: bytes, delimiter: str, sample: str, width: int) -> Cells:
-    """`data` is UTF-8 with plain line ends, `sample` its start, and `width` that of the widest row there."""
+    """`data` is that of a PlainText, `sample` its start, and `width` that of the widest row there."""
     check_size(1, width)
     quoting = _quoting(sample, delimiter)
     if len(data) > _SMALL and delimiter.isascii() and not quoting and (cells := _split_quickly(data, delimiter, width)):
         return cells
-    text = data.decode()
+    text = plain_line_ends(data).decode()
     attempts: list[tuple[str, dict[str, Any]]] = [
         (text, quoting),
         (re.sub(rf'" +(?={re.escape(delimiter)}|\n|\Z)', '"', text) if delimiter != " " else text, quoting),
@@ -90,14 +91,20 @@ def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
     if widths is not None and len(widths) != frame.height:
         return None
 
+    return Cells(_tidied(frame, data, delimiter, quoted), widths)
+
+
+def _tidied(frame: pl.DataFrame, data: bytes, delimiter: str, quoted: bool) -> pl.DataFrame:
+    """Rewriting a column costs more than reading it, so only those that need it are trimmed."""
     pads = [pad for pad in PADDING if pad != delimiter and (quoted or pad != "\n") and _holds(data, pad)]
     cell = pl.all()
-    tests = [test(pad) for pad in pads for test in (cell.str.starts_with, cell.str.ends_with)] + [cell == ""] * quoted
-    if tests:
-        untidy = tests[0].or_(*tests[1:]).any()
-        names = [name for name, found in frame.select(untidy).row(0, named=True).items() if found]
-        frame = frame.with_columns(trimmed(pl.col(names))) if names else frame
-    return Cells(frame, widths)
+    tests = [test(pad) for pad in pads if pad != "\r" for test in (cell.str.starts_with, cell.str.ends_with)]
+    tests += [cell.str.contains("\r", literal=True)] * ("\r" in pads) + [cell == ""] * quoted
+    untidy = frame.select(tests[0].or_(*tests[1:]).any()).row(0, named=True) if tests else {}
+    names = [name for name, found in untidy.items() if found]
+    if names and "\r" in pads:
+        frame = frame.with_columns(pl.col(names).str.replace_all("\r\n?", "\n"))
+    return frame.with_columns(trimmed(pl.col(names))) if names else frame
 
 
 def _holds(data: bytes, character: str) -> bool:
@@ -119,7 +126,7 @@ def _has_regular_quotes(data: bytes, delimiter: int) -> bool:
     """Whether each quoted cell is quoted whole. With any other quotes, polars joins rows without a word."""
     codes = np.frombuffer(data, np.uint8)
     may_adjoin = np.zeros(256, bool)
-    may_adjoin[[delimiter, _NEWLINE, _QUOTE]] = True
+    may_adjoin[[delimiter, _NEWLINE, _QUOTE, ord("\r")]] = True
     seen = 0
     for start, chunk in _chunks(data):
         quotes = start + np.flatnonzero(chunk == _QUOTE)

@@ -18,7 +18,7 @@ from models_app.intake.limits import COLUMNS
 from models_app.intake.lines import SEPARATOR_NAMES, is_running_text, split_lines
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
-from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS, PlainText
+from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS, PlainText, plain_line_ends
 from models_app.wording import counted
 
 _NO_DELIMITER = "\x1f"
@@ -128,7 +128,7 @@ def _aligned(text: PlainText) -> tuple[PlainText, str]:
 
 
 def _has_single_spaces(data: bytes) -> bool:
-    blank = np.frombuffer(data, np.uint8) <= ord(" ")
+    blank = np.frombuffer(plain_line_ends(data), np.uint8) <= ord(" ")
     return not (blank[1:] & blank[:-1]).any()
 
 

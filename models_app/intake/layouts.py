@@ -84,8 +84,12 @@ def _as_table(
     forced = overrides.layout == "table" or overrides.header is True
     lines = _below_title(text) if delimiter is None else text.lines
     # A date and a time, or a number and its unit, make one cell.
-    has_words = any(" " in line and not is_measure(line) for line in lines[1:] or lines) or len(lines) == 1
-    cell_separator = delimiter or (" " if split == " " and has_words and " " in lines[0] else None)
+    spaced = (
+        split == " "
+        and " " in lines[0]
+        and (len(lines) == 1 or any(" " in line and not is_measure(line) for line in lines[1:]))
+    )
+    cell_separator = delimiter or (" " if spaced else None)
     if cell_separator and (draft := read_delimited(text, cell_separator, comments, overrides, forced)):
         return draft
     if overrides.header is None and _names_one_column(lines, is_export):
@@ -125,11 +129,13 @@ def _step_separator(lines: list[str], delimiter: str | None) -> str | None:
 
     if (arrow := arrow_in(lines)) and (not delimiter or count(arrow) >= count(delimiter)):
         return arrow
+    if delimiter:
+        return delimiter
     spaced = any(" " in line and (len(lines) == 1 or not is_measure(line)) for line in lines)
     bare = [line for line in lines if not is_measure(line) and not line.startswith('"')]
     # Where most sequences have a single step, the delimiter is too rare to have been taken for one.
     rare = next((mark for mark in _DELIMITERS if any(mark in line for line in bare)), None)
-    return delimiter or (" " if spaced else rare)
+    return " " if spaced else rare
 
 
 def _refuse_lone_header(lines: list[str], split: str | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from models_app.intake.draft import PADDING, Draft, trimmed
-from models_app.intake.plain_text import COMMENT
+from models_app.intake.plain_text import COMMENT, plain_line_ends
 from models_app.intake.profile import is_prose
 from models_app.intake.table import Layout
 
@@ -19,14 +19,18 @@ def split_lines(data: bytes) -> pl.Series:
     if len(data) < 20_000:
         lines = data.decode().removesuffix("\n").split("\n")
         return pl.Series("line", [line.strip(PADDING) or None for line in lines], pl.String)
-    return pl.read_lines(data, name="line").select(trimmed(pl.first())).to_series()
+    return pl.read_lines(plain_line_ends(data), name="line").select(trimmed(pl.first())).to_series()
 
 
 def read_lines(data: bytes, layout: Layout, split: str) -> Draft:
     lines = split_lines(data).drop_nulls()
     if layout != "text" and b"\n# " in data:
         lines = lines.filter(~lines.str.starts_with(COMMENT))
-    if layout == "lines" and len(split) == 1 and re.search(rb"(?m)%s *$" % re.escape(split.encode()), data[:100_000]):
+    if (
+        layout == "lines"
+        and len(split) == 1
+        and re.search(rb"(?m)%s[ \r]*$" % re.escape(split.encode()), data[:100_000])
+    ):
         lines = lines.str.strip_chars_end(f"{split} ").replace("", None).drop_nulls()
     name = "text" if layout == "text" else "sequence"
     understood = {

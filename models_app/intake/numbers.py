@@ -1,5 +1,6 @@
 """Numbers as people write them. The whole column decides what its commas and points mean."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -17,6 +18,7 @@ _GRAMMARS = {
 }
 _EITHER = re.compile(rf"(?=[^0-9]*[0-9])(?:{_GRAMMARS['.']}|{_GRAMMARS[',']}){_EXPONENT}")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_SURELY_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,([0-9]{1,2}|[0-9]{4,})")
 # What may stand beside a number: a currency, a percent sign, or a unit. Letters alone would make `1a` a number.
 _AFFIX = re.compile(
     r"(?:[A-Z]{0,2}[$€£¥₹₽₩₴]|USD|EUR|GBP|CHF) ?"
@@ -45,11 +47,16 @@ def rewrite(cells: pl.Series, pattern: str, replacement: str) -> pl.Series:
 def read_numbers(cells: pl.Series, sample: Sequence[str], conventions: Conventions) -> Reading:
     """`sample` is some of the cells, none of them missing."""
     plain = cells.cast(pl.Float64, strict=False)
-    if plain.null_count() == cells.null_count() and abs(plain.sum()) < float("inf"):
+    if _is_complete(plain, cells):
         if conventions.typed or cells.cast(pl.Int64, strict=False).null_count() == cells.null_count():
             return Reading(plain)
         if conventions.decimal != "," and any("." in cell and not _MAY_BE_THOUSANDS.fullmatch(cell) for cell in sample):
             return Reading(plain, settles=("decimal", "."))
+
+    if conventions.decimal != "." and any(_SURELY_DECIMAL_COMMA.fullmatch(cell) for cell in sample):
+        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if _is_complete(plain, cells) and not cells.str.contains(".", literal=True).any():
+            return Reading(plain, ("decimal commas",), settles=("decimal", ","))
 
     understood: tuple[str, ...] = ()
     readings = _by_mark(cells, conventions)
@@ -57,6 +64,10 @@ def read_numbers(cells: pl.Series, sample: Sequence[str], conventions: Conventio
         cells, understood = _undecorated(cells, sample)
         readings = _by_mark(cells, conventions)
     return _choose(cells, readings, conventions, understood)
+
+
+def _is_complete(values: pl.Series, cells: pl.Series) -> bool:
+    return values.null_count() == cells.null_count() and math.isfinite(values.sum())
 
 
 def _by_mark(cells: pl.Series, conventions: Conventions) -> dict[str, pl.Series]:

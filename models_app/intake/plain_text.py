@@ -17,21 +17,24 @@ _FIRST_COMBINING_BYTE = 0xCC
 _FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 # A no-break space, unless it parts the thousands of a number.
 _HARD_SPACE = re.compile(rb"\xc2\xa0(?:(?![0-9]{3})|(?<![0-9]..))")
-_COMMENTS = re.compile(rb'(?:[ \t]*\n|"?(?:#+[ \t]|#+(?=\n)|//|% ).*\n)*')
-_HASHED_LINES = re.compile(rb"(?:[ \t]*\n|#.*\n)*")
+_COMMENTS = re.compile(rb'(?:[ \t\r]*\n|"?(?:#+[ \t\r]|#+(?=\n)|//|% ).*\n)*')
+_HASHED_LINES = re.compile(rb"(?:[ \t\r]*\n|#.*\n)*")
 
 
 @dataclass(frozen=True)
 class PlainText:
-    """UTF-8 with plain line ends and composed accents."""
+    """UTF-8 with composed accents, whose lines end in LF.
+
+    In a large file a CR may stand before it, since taking those out would cost more than cutting the cells.
+    """
 
     data: bytes
 
     @classmethod
     def of(cls, data: bytes) -> "PlainText":
         data = data.removeprefix(b"\xef\xbb\xbf")
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if len(data) <= _SAMPLE_BYTES or re.search(rb"\r[^\n]", data[: 16 * _SAMPLE_BYTES]) or data.startswith(b"```"):
+            data = plain_line_ends(data)
         if b"\xc2" in data:
             data = _HARD_SPACE.sub(b" ", data)
         if not data.isascii() and np.frombuffer(data, np.uint8).max() >= _FIRST_COMBINING_BYTE:
@@ -44,8 +47,8 @@ class PlainText:
         size = min(max(_SAMPLE_BYTES, 8 * self.data.find(b"\n")), 64 * _SAMPLE_BYTES)
         start = self.data[:size]
         if len(self.data) > size and b"\n" in start:
-            start = start[: start.rindex(b"\n")]
-        return start.decode(errors="ignore")
+            start = start[: start.rindex(b"\n")].rstrip(b"\r")
+        return plain_line_ends(start).decode(errors="ignore")
 
     @property
     def is_sampled(self) -> bool:
@@ -70,6 +73,10 @@ class PlainText:
             end = _length(_COMMENTS, self.data)
         comments = [line for line in self.data[:end].decode().split("\n") if line.strip()]
         return comments, PlainText(self.data[end:]) if end else self
+
+
+def plain_line_ends(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _length(pattern: re.Pattern[bytes], data: bytes) -> int:
