@@ -87,7 +87,8 @@ def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
         frame = _read(data, delimiter, int(widths.max()))
     check_size(*frame.shape)
     if widths is None and frame.to_series(-1).has_nulls():
-        widths = _widths(data, ord(delimiter))
+        delimiters = sum(np.count_nonzero(chunk == ord(delimiter)) for _, chunk in _chunks(data))
+        widths = _widths(data, ord(delimiter)) if quoted or delimiters < frame.height * (width - 1) else None
     if widths is not None and len(widths) != frame.height:
         return None
 
@@ -96,7 +97,7 @@ def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
 
 def _tidied(frame: pl.DataFrame, data: bytes, delimiter: str, quoted: bool) -> pl.DataFrame:
     """Rewriting a column costs more than reading it, so only those that need it are trimmed."""
-    pads = [pad for pad in PADDING if pad != delimiter and (quoted or pad != "\n") and _holds(data, pad)]
+    pads = [pad for pad in PADDING if pad != delimiter and (quoted or pad not in "\r\n") and _holds(data, pad)]
     cell = pl.all()
     tests = [test(pad) for pad in pads if pad != "\r" for test in (cell.str.starts_with, cell.str.ends_with)]
     tests += [cell.str.contains("\r", literal=True)] * ("\r" in pads) + [cell == ""] * quoted

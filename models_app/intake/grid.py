@@ -187,8 +187,11 @@ def _as_remark(last: Row, body: Sequence[Row], apart: bool) -> str | None:
 
 
 def _note_subtotals(draft: Draft) -> None:
-    for cells in draft.frame.get_columns()[:3] if draft.frame.width > 1 else ():
-        if len(places := cells.is_in(_TOTAL_CELLS).arg_true()):
+    if draft.frame.width == 1:
+        return
+    for says_total in draft.frame.select(pl.col(draft.frame.columns[:3]).is_in(_TOTAL_CELLS)):
+        if says_total.any():
+            cells, places = draft.frame[says_total.name], says_total.arg_true()
             others = f", as {counted(len(places) - 1, 'other row does', 'other rows do')}" * (len(places) > 1)
             draft.notes.append(
                 f"Row {places[0] + 1:,} has {quoted(cells[places[0]])} in {quoted(cells.name)}{others}, and was kept. "

@@ -29,8 +29,8 @@ from models_app.services.tasks import Task
 
 _BYTES_A_SECOND = 100e6
 _MEMORY_PER_BYTE = 6
-_PACKING = 10
-_PACKED = (b"\x1f\x8b", b"PK", b"PAR1")
+# By how a file begins: how many bytes of CSV take as long to read as one of its own, and as much memory.
+_HEAVIER = {b"\x1f\x8b": (10, 8), b"PAR1": (10, 8), b"PK": (100, 10), b"\xd0\xcf": (20, 4), b"{": (8, 1), b"[": (8, 3)}
 
 
 class ReadTask(Task):
@@ -41,9 +41,10 @@ class ReadTask(Task):
 
     def estimate(self) -> Cost:
         with files.local_path(self.item.originals[0]["key"]).open("rb") as first:
-            is_packed = first.read(4).startswith(_PACKED)
-        size = min(self.item.size * (_PACKING if is_packed else 1), UPLOAD_BYTES.most)
-        return Cost(size / _BYTES_A_SECOND * (_PACKING if is_packed else 1), size * _MEMORY_PER_BYTE)
+            start = first.read(4)
+        slower, larger = next((factors for mark, factors in _HEAVIER.items() if start.startswith(mark)), (1, 1))
+        unpacked = min(self.item.size * larger, UPLOAD_BYTES.most)
+        return Cost(self.item.size * slower / _BYTES_A_SECOND, unpacked * _MEMORY_PER_BYTE)
 
     def check_access(self) -> None:
         workspace_for(self.job.caller, self.job.workspace_id)
