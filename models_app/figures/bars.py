@@ -42,11 +42,14 @@ def bars(
                 "marker": {"color": colour(position) if len(series) > 1 else shade},
             }
         )
+    drawn = np.concatenate([[0.0], *(trace["x"][np.isfinite(trace["x"])] for trace in traces)])
+    # Room on the left for the figure beside a negative bar, which would otherwise run into the labels.
+    reach = {"range": [drawn.min() - 0.3 * np.ptp(drawn), drawn.max()]} if drawn.min() < 0 else {}
     return figure(
         traces,
         height=max(150, 90 + len(labels) * (12 + 16 * len(series))),
         margin={"l": 8, "r": 56, "t": 8, "b": 8},
-        xaxis=axis(title, fixedrange=True, tickformat=".3~%" if written is percent else ""),
+        xaxis=axis(title, fixedrange=True, tickformat=".3~%" if written is percent else "", **reach),
         yaxis=label_axis(labels, autorange="reversed", ticklabelstandoff=6, ticktext=safe_all(labels, label_width)),
         showlegend=len(series) > 1,
         bargap=0.3,

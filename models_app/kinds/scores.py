@@ -40,6 +40,8 @@ def confusion_chart(labels: Sequence[str], confusion: Ints) -> Chart:
     shown = np.sort(np.argsort(-confusion.sum(axis=1), kind="stable")[:MOST_LINES])
     names, cells = [labels[label] for label in shown], confusion[np.ix_(shown, shown)].astype(float)
     figure = heatmap(cells, names, names, row_title="Actual", column_title="Predicted", written=number)
+    # Shaded by the share of each row, or one common label would leave all the others pale.
+    figure["data"][0] |= {"z": cells / cells.sum(axis=1, keepdims=True).clip(1), "zmax": 1}
     caption = "Right answers lie on the diagonal; the other cells show what is taken for what."
     cut = f" Only the {MOST_LINES} commonest labels are shown." if len(labels) > MOST_LINES else ""
     return Chart(figure, "Actual against predicted", caption + cut, public=True)

@@ -100,9 +100,10 @@ def _cross_validate_graph(method: str, data: Labelled, names: list[str], folds: 
 
 
 def _with_curves(report: Report, found: dict[str, Floats], data: Labelled) -> Report:
-    curves = {method: roc(probabilities[:, 1], data.labels, 1) for method, probabilities in found.items()}
+    rarer = int(np.bincount(data.labels).argmin())
+    curves = {method: roc(probabilities[:, rarer], data.labels, rarer) for method, probabilities in found.items()}
     drawn = [(_METHODS[method], curve, list(_METHODS).index(method)) for method, curve in curves.items()]
-    caption = f"How many rows of {quoted(data.classes[1])} are found as more false alarms are allowed."
+    caption = f"How many rows labelled {quoted(data.classes[rarer])} are found as more false alarms are allowed."
     methods = report.tables["methods"]
     areas = pl.Series("auc", [curves[method].area for method in methods.frame["method"]])
     return replace(

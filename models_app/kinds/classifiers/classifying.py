@@ -225,6 +225,10 @@ def _fragments(unit: str, symbols: list[str], evidence: Floats) -> list[tuple[st
     return sorted(effects.items(), key=lambda pair: -abs(pair[1]))[:_MOST_SHOWN]
 
 
+def _telling(reasons: pl.DataFrame) -> list[dict[str, Any]]:
+    return [reason for reason in reasons.to_dicts() if abs(reason["effect"]) >= 0.005]
+
+
 def _figures(model: Classifier, answer: _Answer) -> dict[str, Chart]:
     alone = len(answer.winners) == 1
     values = answer.probabilities[0] if alone else np.bincount(answer.winners, minlength=len(model.classes))
@@ -232,11 +236,11 @@ def _figures(model: Classifier, answer: _Answer) -> dict[str, Chart]:
     names, title = [model.classes[label] for label in top], "Probability" if alone else "Rows"
     ranking = bars(names, {title: values[top]}, title, colours=top, written=percent if alone else number)
     figures = {"labels": Chart(ranking, "How likely each label is" if alone else "Rows by label", public=True)}
-    if alone and "reasons" in answer.why and (reasons := answer.why["reasons"].frame.to_dicts()):
+    if alone and "reasons" in answer.why and (reasons := _telling(answer.why["reasons"].frame)):
         causes = [each.get("fragment") or f"{each.get('column')} = {each.get('value') or MISSING}" for each in reasons]
         effects = [round(each["effect"], 2) for each in reasons]
         sides = [top[0] if effect >= 0 else top[1] for effect in effects]
         caption = f"Bars to the right speak for {quoted(names[0])}, and those to the left for {quoted(names[1])}."
-        chart = bars(causes, {"Effect": effects}, "Effect on the log odds", colours=sides)
+        chart = bars(causes, {"Effect": effects}, "Effect on the log odds", colours=sides, label_width=28)
         figures["reasons"] = Chart(chart, "Why", caption, public=True)
     return figures

@@ -92,7 +92,9 @@ def _finding(model: Classifier) -> str:
 
 
 def _roc(model: Classifier) -> Chart:
-    curves = model.tested.curves[1:] if len(model.classes) == 2 else model.tested.curves
+    curves, sizes = model.tested.curves, model.tested.confusion.sum(axis=1)
+    if len(model.classes) == 2:
+        curves = (curves[sizes.argmin()],)
     caption = "How many rows of a label are found as more false alarms are allowed. Nearer the top left is better."
     if len(model.classes) > len(model.tested.curves):
         caption += f" Only the {len(curves)} commonest labels are drawn."

@@ -10,7 +10,7 @@ METHODS = {
     "logistic": "Logistic regression",
     "naive-bayes": "Naive Bayes",
     "knn": "Nearest neighbours",
-    "markov-text": "Markov model of text",
+    "markov-text": "A Markov model of text",
 }
 MOST_NEIGHBOURS = 200
 HIGHEST_ORDER = {"characters": 8, "words": 3}

@@ -25,7 +25,7 @@ class SegmentationOptions(Options):
         help_text="How many colours to sort the pixels into. One segment can cover several separate areas.",
     )
     smoothness = Number(
-        default=1.5,
+        default=2.0,
         min_value=0,
         max_value=1000,
         label="Smoothness",

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
@@ -64,7 +63,7 @@ def describe(model: Tagger) -> Report:
             "transitions": _transition_chart(model),
         },
         notes=list(model.notes),
-        page={"reads_words": model.reads_words, "roles": _roles_query(model)},
+        page={"reads_words": model.reads_words},
     )
 
 
@@ -104,13 +103,6 @@ def describe_marks(marks: Marks) -> Report:
             **report.tables,
         },
     )
-
-
-def _roles_query(model: Tagger) -> str:
-    """For a link to a form that starts from the same columns."""
-    roles = {name: getattr(model.reading.roles, name) for name in ("value", "label", "group", "time", "split")}
-    roles["columns"] = [extra.name for extra in model.extras]
-    return urlencode({name: value for name, value in roles.items() if value}, doseq=True)
 
 
 def _finding(model: Tagger) -> str:

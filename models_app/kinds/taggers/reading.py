@@ -70,7 +70,9 @@ def _with_exact_words(inputs: Inputs, fitted: Roles | None) -> Inputs:
         return inputs
     words = settle_roles(table, inputs.options, fitted).step_columns(table)
     options = {name: value for name, value in inputs.options.items() if name != "text"}
-    columns = tuple(replace(each, marks=(), folds=False) if each.name in words else each for each in table.columns)
+    columns = tuple(
+        replace(each, marks=(), folds=False, notes=()) if each.name in words else each for each in table.columns
+    )
     exact = replace(table, columns=columns, conventions=replace(table.conventions, missing=(), case="keep"))
     return replace(inputs, options=options, table=exact)
 
