@@ -35,7 +35,7 @@ _TWINS = (
 class ComparisonOptions(TargetOptions):
     dataset = DatasetField(required=True)
     methods = serializers.ListField(
-        child=serializers.ChoiceField(_METHODS),
+        child=serializers.ChoiceField(list(_METHODS.items())),
         default=list(_METHODS),
         allow_empty=False,
         label="Methods",

@@ -73,4 +73,5 @@ def _finding(frame: pl.DataFrame, baseline: float, cases: str) -> str:
     lead = f"{best['name']} does best, with {percent(best['accuracy'])} of held-out {cases} right."
     if not rivals:
         return f"{lead} Its lead is more than chance." if len(frame) > 1 else lead
-    return f"{lead} Its lead could be chance, against: {', '.join(rivals)}."
+    others = f"{rivals[0]} is" if len(rivals) == 1 else f"{len(rivals)} others are"
+    return f"{lead} {others} so close that the gap could be chance."

@@ -30,7 +30,7 @@ class TargetOptions(RowOptions):
 class ClassifierOptions(TargetOptions):
     dataset = DatasetField(required=True)
     method = serializers.ChoiceField(
-        {"auto": "Whichever suits the columns", **METHODS},
+        [("auto", "Whichever suits the columns"), *METHODS.items()],
         default="auto",
         label="Method",
         help_text="By default, logistic regression, or the Markov model where there is only text to go by.",
@@ -53,17 +53,17 @@ class ClassifierOptions(TargetOptions):
         1, MOST_NEIGHBOURS, default="auto", label="Neighbours", help_text="How many of the nearest rows vote."
     )
     scale = serializers.ChoiceField(
-        {
-            "auto": "Whichever suits the columns",
-            "standard": "Give all the same spread",
-            "none": "Leave them as they are",
-        },
+        [
+            ("auto", "Whichever suits the columns"),
+            ("standard", "Give all the same spread"),
+            ("none", "Leave them as they are"),
+        ],
         default="auto",
         label="Scale",
         help_text="For nearest neighbours. By default, only plain coordinates such as x and y are left as they are.",
     )
     unit = serializers.ChoiceField(
-        {"auto": "Whichever tests better", "characters": "Characters", "words": "Words"},
+        [("auto", "Whichever tests better"), ("characters", "Characters"), ("words", "Words")],
         default="auto",
         label="Read the text as",
         help_text="Characters suit languages and short texts; words suit authors and topics.",

@@ -47,7 +47,7 @@ class LearningOptions(LabelOptions, RowOptions):
 
 class TaggerOptions(LearningOptions):
     method = serializers.ChoiceField(
-        METHODS,
+        list(METHODS.items()),
         default="crf",
         label="Method",
         help_text="The CRF weighs spelling and neighbours, and is usually more accurate. The HMM only counts, at once.",

@@ -143,13 +143,13 @@ def _typed_sequences(model: Tagger, text: str) -> Iterator[list[str]]:
 
 def _words(chunk: str, known: Collection[str]) -> list[str]:
     """What stands between two spaces, cut as the model's own data was, as far as its vocabulary tells."""
-    if chunk in known:
-        return [chunk]
-    words = []
-    for word in re.findall(PROSE_WORD, chunk):
+    words: list[str] = []
+    for word in [chunk] if chunk in known else re.findall(PROSE_WORD, chunk):
         parts = _CONTRACTION.fullmatch(word.replace("’", "'"))
-        if word not in known and parts and parts[2].lower() in known:
+        if parts and parts[2].lower() in known:
             words += [word[: parts.end(1)], word[parts.end(1) :]]
+        elif word == "." and words and "." in words[-1] and words[-1] + "." in known:
+            words[-1] += "."
         else:
             words.append(word)
     return words
