@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from models_app.compute.arrays import Floats, Ints, plain
-from models_app.compute.jit import kernel, vector_kernel
+from models_app.compute.jit import vector_kernel
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "great-circle", "gower", "edit", "precomputed")
 EARTH_RADIUS_KM = 6371.0088
@@ -197,12 +197,12 @@ def _finish_products(a: Floats, a_norms: Floats, b: Floats, b_norms: Floats, out
                     out[i, j] = np.sqrt(total)
 
 
-@kernel
+@vector_kernel
 def _gower(a: Floats, columns: Floats, categories: int, out: Floats) -> None:
     """Gower (1971): the mean difference over the cells that both points have, and 1 where they share none."""
     width, count = columns.shape
     zero, one = np.float32(0), np.float32(1)
-    shared = np.empty(count, np.float32)
+    shared = np.empty(count, out.dtype)
     for i in range(len(a)):
         for j in range(count):
             out[i, j] = shared[j] = 0
@@ -210,10 +210,11 @@ def _gower(a: Floats, columns: Floats, categories: int, out: Floats) -> None:
             x = a[i, column]
             # Codes of different categories are at least 1 apart, so capping the difference compares them.
             cap = one if column >= width - categories else np.float32(np.inf)
+            # NaN fails every comparison. Written with min() or a branch, this loop does not vectorise.
             for j in range(count):
                 difference = abs(columns[column, j] - x)
-                known = difference == difference
-                out[i, j] += min(difference, cap) if known else zero
-                shared[j] += one if known else zero
+                shared[j] += np.float32(difference >= zero)
+                difference = difference if difference >= zero else zero
+                out[i, j] += difference if difference < cap else cap
         for j in range(count):
             out[i, j] = out[i, j] / shared[j] if shared[j] else one

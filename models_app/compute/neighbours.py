@@ -44,7 +44,7 @@ class Index:
     def nearest(self, queries: Points, count: int) -> Neighbours:
         count = min(count, len(self.points))
         found = Neighbours(np.zeros((len(queries), count), np.int64), np.full((len(queries), count), np.inf))
-        if self.points.metric in POWERS and self.points.values.shape[1] <= _TREE_WIDTH:
+        if uses_tree(self.points.metric, self.points.values.shape[-1]):
             self._search_tree(queries, found)
         else:
             self._search_all(queries, found)
@@ -79,6 +79,10 @@ class Index:
                 _keep_nearest(pairwise(asking, tile), start, found.indices[part], found.distances[part])
 
         parallel_map(search, spans(len(queries), 256))
+
+
+def uses_tree(metric: str, width: int) -> bool:
+    return metric in POWERS and width <= _TREE_WIDTH
 
 
 def neighbourly_order(points: Points) -> Ints:

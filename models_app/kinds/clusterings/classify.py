@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from models_app.compute.arrays import Bools, Ints
-from models_app.compute.distances import POWERS, Points
+from models_app.compute.distances import Points, pair_seconds
 from models_app.compute.errors import InputError, listed
-from models_app.compute.neighbours import Neighbours, Vote, vote
+from models_app.compute.neighbours import Neighbours, Vote, uses_tree, vote
 from models_app.figures import scatter
 from models_app.intake.points import measurable, why_unmeasurable
 from models_app.intake.table import Table
@@ -23,14 +23,16 @@ from models_app.wording import counted, percent
 _MOST_OLD_MARKERS = 500
 _MOST_NEW_MARKERS = 1000
 _MOST_DRAWINGS = 8
-_MOST_NEIGHBOURS_FOR_REGIONS = 50
+# Past this many neighbours or clusters, a vote at every pixel takes too long.
+_MOST_FOR_REGIONS = 100
 
 
 def estimate(model: Clustering, inputs: Inputs) -> Cost:
     rows, known, width = count_new_rows(inputs), len(model.used), len(model.measure.columns)
     asked = min(inputs.options["neighbours"], known)
-    has_tree = model.measure.metric in POWERS and width <= 10
-    search = 2e-7 * asked * 1.6**width if has_tree else 3 * known * model.points.pair_seconds
+    has_tree = uses_tree(model.measure.metric, width)
+    pair = model.points.pair_seconds if model.measure.metric == "edit" else pair_seconds(model.measure.metric, width)
+    search = 2e-7 * asked * 1.6**width if has_tree else 3 * known * pair
     cells = asked + len(model.names) + (len(inputs.table.columns) if inputs.table else width)
     return Cost(rows * (search + 5e-8 * cells) + 3e-7 * known, 70.0 * rows * cells + 40.0 * known * width)
 
@@ -90,7 +92,7 @@ def _matching_columns(model: Clustering, table: Table, inline: bool) -> tuple[li
         return ours, []
     if inline and len(absent) < len(ours):
         return ours, [f"No value was given for {listed(absent)}."]
-    if not (table.has_header and source.has_header) or len(ours) == len(table.names) == 1:
+    if not (table.has_header and source.has_header):
         for theirs in (table.names, [column.name for column in table.columns if not column.is_id]):
             if len(theirs) == len(ours):
                 return theirs, [] if theirs == ours else [f"{listed(theirs)} were taken, in order, as {listed(ours)}."]
@@ -166,13 +168,20 @@ def _neighbours(model: Clustering, rows: Ints, near: Neighbours) -> Sheet:
 
 
 def _chart(
-    model: Clustering, cells: pl.DataFrame, points: Points, rows: Ints, result: Vote, voters: int, weighted: bool
+    model: Clustering,
+    cells: pl.DataFrame,
+    points: Points,
+    rows: Ints,
+    result: Vote,
+    uses_tree,
+    voters: int,
+    weighted: bool,
 ) -> Chart:
     def winners(grid: Points) -> Ints:
         return vote(model.nearest(grid, voters), model.partition.labels, len(model.names), weighted).labels
 
     view = View(model, default_axes(model))
-    regions = view.has_regions and voters <= _MOST_NEIGHBOURS_FOR_REGIONS
+    regions = view.has_regions and max(voters, len(model.names)) <= _MOST_FOR_REGIONS
     key = (voters, weighted) if regions else None
     if (drawing := model.drawings.get(key)) is None:
         drawing = view.base(_MOST_OLD_MARKERS, winners if regions else None)

@@ -120,5 +120,5 @@ def _search_seconds(options: dict[str, Any], rows: int, clusters: int, pair: flo
     searched = min(rows, full_swap_limit(pair, clusters))
     restarts = options.get("restarts") or default_restarts(max(rows, 1))
     swaps = searched**2 * (4 * pair + 2e-10 * restarts) + 3e-8 * searched * clusters * restarts
-    rounds = 10 if options["method"] == "cmeans" else 200 if options["method"] == "fuzzy" else 40
+    rounds = 20 if options["method"] == "cmeans" else 200 if options["method"] == "fuzzy" else 40
     return 0.003 + swaps + rounds * rows * (clusters + 100) * pair
