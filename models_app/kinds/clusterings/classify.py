@@ -173,7 +173,6 @@ def _chart(
     points: Points,
     rows: Ints,
     result: Vote,
-    uses_tree,
     voters: int,
     weighted: bool,
 ) -> Chart:
