@@ -147,3 +147,16 @@ def test_sequences_survive_storage():
 def test_the_size_is_known_before_loading():
     size = sequence_size(Inputs(LOG_ROLES, read_text(LOG)))
     assert (size.steps, size.symbols, size.sequences) == (5, 3, 2)
+
+
+@pytest.mark.parametrize("cases", [3, 2000])
+def test_a_shuffled_log_is_ordered_as_a_stable_sort_would(cases):
+    random = np.random.default_rng(cases)
+    rows = [
+        (f"c{case}", time)
+        for case, time in zip(random.integers(0, cases, 6000), random.integers(0, 9, 6000), strict=True)
+    ]
+    text = "case,time,state\n" + "".join(f"{case},{time},s{time}\n" for case, time in rows)
+    first_seen = {case: place for place, (case, _) in reversed(list(enumerate(rows)))}
+    expected = sorted(range(len(rows)), key=lambda row: (first_seen[rows[row][0]], rows[row][1]))
+    assert (read(text, value="state", group="case", time="time", step="event").rows - 1).tolist() == expected

@@ -15,6 +15,7 @@ from models_app.compute.errors import InputError
 from models_app.compute.jit import inline_kernel, kernel
 
 ROOT = 0
+_LARGEST_TABLE = 1 << 20
 
 
 class Trace(NamedTuple):
@@ -96,7 +97,13 @@ class ContextCounts:
     def trace(self, codes: Ints, offsets: Ints, order: int | None = None) -> Trace:
         """Read sequences with contexts of at most `order` symbols. A code outside the alphabet is never seen."""
         too_long = self.levels[1 + (self.order if order is None else min(order, self.order))]
-        tree = self._symbols, self.children, self.shorter, self.totals, too_long
+        # For long data, a table of every context's children saves a search at each step.
+        width = self.alphabet if too_long * self.alphabet <= min(len(codes), _LARGEST_TABLE) else 0
+        direct = np.full((too_long, width), -1, np.int32)
+        if width:
+            known = np.arange(1, self.children[too_long])
+            direct[self.parents[known], self.symbols[known]] = known
+        tree = self._symbols, self.children, self.shorter, self.totals, direct
         return Trace(*_trace(*tree, plain(codes, np.int32), plain(offsets, np.int64)))
 
     def context_after(self, history: Ints) -> int:
@@ -172,19 +179,20 @@ def _extend(symbols: Ints, children: Ints, shorter: Ints, too_long: int, context
 
 @kernel
 def _trace(
-    symbols: Ints, children: Ints, shorter: Ints, totals: Floats, too_long: int, codes: Ints, offsets: Ints
+    symbols: Ints, children: Ints, shorter: Ints, totals: Floats, direct: Ints, codes: Ints, offsets: Ints
 ) -> tuple[Ints, Ints, Ints]:
     contexts, runs = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
-    last = np.empty(len(offsets) - 1, np.int32)
+    last, (too_long, width) = np.empty(len(offsets) - 1, np.int32), direct.shape
     for sequence in range(len(last)):
         matched = context = ROOT
         for step in range(offsets[sequence], offsets[sequence + 1]):
-            run = _child(symbols, children, context, codes[step])
+            code = codes[step]
+            run = direct[context, code] if 0 <= code < width else _child(symbols, children, context, code)
             contexts[step], runs[step] = context, run
             if run >= 0 and matched == context:
                 matched = shorter[run] if run >= too_long else run
             else:
-                matched = _advance(symbols, children, shorter, too_long, matched, codes[step])
+                matched = _advance(symbols, children, shorter, too_long, matched, code)
             context = matched
             while totals[context] == 0 and context != ROOT:
                 context = shorter[context]

@@ -12,7 +12,6 @@ MINUTE = 60_000_000
 _DAY = 1440 * MINUTE
 _FIXED = {"week": 7 * _DAY, "day": _DAY, "hour": 60 * MINUTE, "minute": MINUTE, "second": MINUTE // 60}
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
-_SAMPLE = 50_000
 
 Times = Ints | Floats
 
@@ -48,9 +47,6 @@ def find_grid(earlier: Times, later: Times, dated: bool, column: str) -> Grid | 
     """The grid on which consecutive observations lie, or None where they come at irregular times."""
     if not len(earlier):
         return None
-    if len(earlier) > _SAMPLE:
-        chosen = np.random.default_rng(0).integers(0, len(earlier), _SAMPLE)
-        earlier, later = earlier[chosen], later[chosen]
     usual = float(np.quantile(later - earlier, 0.4, method="lower"))
     if usual <= 0:
         return None

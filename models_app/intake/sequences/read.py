@@ -9,13 +9,15 @@ import numpy as np
 import polars as pl
 
 from models_app.compute.arrays import Floats, Ints
+from models_app.compute.chain.arranging import gather_cases
 from models_app.compute.errors import InputError, quoted
+from models_app.compute.parallel import parallel_map
 from models_app.intake.column import name_key
 from models_app.intake.read import table_from_frame
 from models_app.intake.sequences.grid import unit_in
 from models_app.intake.sequences.model import Coded, Reading, Sequences, offsets_of, ranges
 from models_app.intake.sequences.roles import Roles
-from models_app.intake.sequences.symbols import ARROWS, characters, encode, pieces, relabel
+from models_app.intake.sequences.symbols import ARROWS, characters, encode, numbered, pieces, relabel
 from models_app.intake.sequences.timing import as_numbers, on_clock, read_times, with_gaps, without_repeats
 from models_app.intake.table import Table
 from models_app.wording import counted
@@ -111,71 +113,62 @@ def _look_complete(sequences: Sequences, table: Table) -> bool:
 
 
 def _observation_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
-    keys = pl.select(source=pl.int_range(table.rows, dtype=pl.UInt32))
-    notes = []
-    if roles.group:
-        keys = keys.with_columns(group=_filled_down(table.ids(roles.group, "group")))
-    if roles.time:
-        keys = keys.with_columns(time=read_times(table, roles.time))
-    for role in keys.columns[1:]:
-        if lacking := keys[role].null_count():
-            notes.append(f"{counted(lacking, 'row')} dropped for having no {quoted(getattr(roles, role))}.")
-            keys = keys.drop_nulls(role)
-
-    lengths, ids = np.array([len(keys)]), pl.Series(["1"])
-    if roles.group:
-        cases = keys.with_row_index("at").group_by("group", maintain_order=True).agg("at")
-        ids, lengths = cases["group"].cast(pl.String), cases["at"].list.len().to_numpy()
-        keys = keys.drop("group")[cases["at"].explode().drop_nulls()]
-    if roles.time:
-        keys = _sorted_in_time(keys, lengths)
-    sources = keys["source"].to_numpy()
-
-    observed: Coded | Floats
-    if wanted.numeric:
-        observed = np.column_stack([table.numbers(name, "value").to_numpy()[sources] for name in roles.value])
-    elif len(roles.value) > 1:
-        raise InputError("Symbols come from one column. Several can be read only as numbers.", "value")
-    else:
-        labels = table.labels(roles.value[0], "value", keep=wanted.known)
-        observed = _encode_rows(labels, sources, wanted.known)
+    order, observed = parallel_map(lambda read: read(table, roles, wanted), (_order_of_rows, _observations))
+    ids, offsets, sources, times, notes = order
+    labels = None
+    if roles.label:
+        labels = encode(table.labels(roles.label, "label", keep=wanted.known_labels), wanted.known_labels)
+        labels = _at_rows(labels, sources, wanted.known_labels)
     sequences = Sequences(
-        observed,
-        offsets_of(lengths),
+        _at_rows(observed, sources, wanted.known) if isinstance(observed, Coded) else observed[sources],
+        offsets,
         ids,
         named=bool(roles.group),
-        times=keys["time"] if roles.time else None,
-        labels=_encode_rows(_labels(table, roles, wanted), sources, wanted.known_labels) if roles.label else None,
+        times=times,
+        labels=labels,
         reading=Reading(roles),
         rows_used=len(sources),
-        notes=tuple(notes),
+        notes=notes,
     )
     return sequences, sources
 
 
-def _labels(table: Table, roles: Roles, wanted: Wanted) -> pl.Series:
-    return table.labels(roles.label or "", "label", keep=wanted.known_labels)
+def _observations(table: Table, roles: Roles, wanted: Wanted) -> Any:
+    if wanted.numeric:
+        return np.column_stack([table.numbers(name, "value").to_numpy() for name in roles.value])
+    if len(roles.value) > 1:
+        raise InputError("Symbols come from one column. Several can be read only as numbers.", "value")
+    return encode(table.labels(roles.value[0], "value", keep=wanted.known), wanted.known)
 
 
-def _encode_rows(labels: pl.Series, sources: Ints, known: Sequence[str]) -> Coded:
-    if len(sources) < len(labels):
-        return encode(labels.gather(sources), known)
-    coded = encode(labels, known)
-    return Coded(coded.codes[sources], coded.names)
+def _order_of_rows(table: Table, roles: Roles, wanted: Wanted) -> Any:
+    """The cases' ids, their offsets, their rows, the times of those, and notes on the rows that have no place."""
+    keys = pl.select(source=pl.int_range(table.rows, dtype=pl.UInt32))
+    if roles.group:
+        keys = keys.with_columns(group=_filled_down(table.ids(roles.group, "group")))
+    if roles.time:
+        keys = keys.with_columns(time=read_times(table, roles.time))
+    notes = []
+    for role in keys.columns[1:]:
+        if lacking := keys[role].null_count():
+            notes.append(f"{counted(lacking, 'row')} dropped for having no {quoted(getattr(roles, role))}.")
+            keys = keys.drop_nulls(role)
+    cases, ids = numbered(keys["group"]) if roles.group else (np.zeros(len(keys), np.int32), pl.Series(["1"]))
+    rows, offsets = gather_cases(cases, len(ids), as_numbers(keys["time"]) if roles.time else None)
+    times = keys["time"].rechunk().gather(rows) if roles.time else None
+    return ids, offsets, keys["source"].to_numpy()[rows] if notes else rows, times, tuple(notes)
+
+
+def _at_rows(coded: Coded, sources: Ints, known: Sequence[str]) -> Coded:
+    """A symbol that only dropped rows had is no symbol."""
+    taken = Coded(coded.codes.take(sources), coded.names)
+    return taken if len(sources) == len(coded.codes) else encode(taken.series("name"), known)
 
 
 def _filled_down(ids: pl.Series) -> pl.Series:
     """An id written only on the first row of its case, as a spreadsheet's merged cells leave it, holds for the rest."""
     once_each = ids.has_nulls() and ids[0] is not None and ids.drop_nulls().is_unique().all()
     return ids.fill_null(strategy="forward") if once_each else ids
-
-
-def _sorted_in_time(keys: pl.DataFrame, lengths: Ints) -> pl.DataFrame:
-    backwards = np.diff(as_numbers(keys["time"])) < 0
-    backwards[offsets_of(lengths)[1:-1] - 1] = False
-    if not backwards.any():
-        return keys
-    return keys.with_columns(case=np.repeat(np.arange(len(lengths)), lengths)).sort("case", "time", maintain_order=True)
 
 
 def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
@@ -268,7 +261,7 @@ def _by_rows(observed: Coded | Floats, lengths: Ints, table: Table, roles: Roles
 
 def _with_columns(sequences: Sequences, table: Table, sources: Ints, wanted: Wanted) -> Sequences:
     """Add what each step takes from its row."""
-    sequences = replace(sequences, rows=table.row_numbers.cast(pl.Int32).to_numpy()[sources])
+    sequences = replace(sequences, rows=_row_numbers(table, sources))
     carried = {}
     for name, field in wanted.carry:
         column = table.text(name, field) if field == "keep" else table.labels(name, field)
@@ -278,6 +271,10 @@ def _with_columns(sequences: Sequences, table: Table, sources: Ints, wanted: Wan
     weight = sequences.reading.roles.weight
     weights = _amounts(sequences, table.numbers(weight, "weight").gather(sources), "weight") if weight else None
     return replace(sequences, carried=pl.DataFrame(carried) if carried else None, weights=weights)
+
+
+def _row_numbers(table: Table, sources: Ints) -> Ints:
+    return table.row_numbers.cast(pl.Int32).to_numpy()[sources] if table.origin else np.add(sources, 1, dtype=np.int32)
 
 
 def _counts(table: Table, name: str, field: str) -> pl.Series:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from models_app.compute.arrays import Ints
+from models_app.compute.chain.arranging import number_hashes
 from models_app.intake.sequences.model import GAP, Coded
 
 SPACE = "␣"
@@ -18,9 +19,16 @@ PROSE_WORD = r"\w+(?:['’.,-]\w+)*|[^\w\s]"
 
 def encode(labels: pl.Series, known: Sequence[str] = ()) -> Coded:
     """The `known` names keep their places, and the others follow in natural order. Null is a gap."""
-    names = _ordered(labels.unique().drop_nulls().cast(pl.String), known)
-    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(GAP)
-    return Coded(codes.to_numpy(writable=True), tuple(names))
+    codes, found = numbered(labels)
+    names = _ordered(found.drop_nulls(), known)
+    places = found.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(GAP).to_numpy()
+    return Coded(places.take(codes), tuple(names))
+
+
+def numbered(labels: pl.Series) -> tuple[Ints, pl.Series]:
+    """A code for each label, and the labels in order of first appearance. Their 64-bit hashes tell them apart."""
+    codes, firsts = number_hashes(labels.hash().to_numpy())
+    return codes, labels.gather(firsts).cast(pl.String)
 
 
 def relabel(coded: Coded, names: pl.Series, known: Sequence[str] = ()) -> Coded:

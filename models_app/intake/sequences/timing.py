@@ -12,6 +12,7 @@ from models_app.intake.sequences.model import GAP, Coded, Reading, Sequences, of
 from models_app.intake.table import Table
 from models_app.wording import counted
 
+_SAMPLE = 50_000
 _COMPACT_DATES = {(190001, 219912): 1, (19000101, 21991231): 0}
 
 
@@ -34,7 +35,7 @@ def read_times(table: Table, name: str) -> pl.Series:
 
 
 def as_numbers(times: pl.Series) -> Times:
-    return times.to_physical().fill_null(strategy="forward").to_numpy()
+    return (times.fill_null(strategy="forward") if times.has_nulls() else times).to_physical().to_numpy()
 
 
 def idle_span(times: pl.Series, idle: float) -> float:
@@ -61,7 +62,8 @@ def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
     if fitted and fitted.roles.time and roles.step == fitted.roles.step and (dated or not _needs_dates(fitted.grid)):
         grid = fitted.grid
     elif roles.step == "auto" and not roles.idle:
-        grid = find_grid(times[:-1][follows], times[1:][follows], dated, roles.time or "")
+        pairs = _some(follows)
+        grid = find_grid(times[pairs], times[pairs + 1], dated, roles.time or "")
     sequences = replace(sequences, reading=replace(sequences.reading, grid=grid, step=grid.name if grid else "event"))
     if grid is None:
         return sequences
@@ -74,6 +76,14 @@ def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
         note = f"{counted(absent, grid.name)} had no row. Each is a gap, and no step was counted across it."
         return with_gaps(sequences, np.maximum(periods - 1, 0)).noting(note)
     return sequences
+
+
+def _some(chosen: Bools) -> Ints:
+    """The places that are chosen, or a sample of them."""
+    if len(chosen) <= _SAMPLE:
+        return np.flatnonzero(chosen)
+    drawn = np.sort(np.random.default_rng(0).integers(0, len(chosen), _SAMPLE))
+    return drawn[chosen[drawn]]
 
 
 def _needs_dates(grid: Grid | None) -> bool:

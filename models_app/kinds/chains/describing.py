@@ -1,11 +1,13 @@
 """A chain's report, put together from its parts."""
 
+from collections.abc import Callable
+
 from models_app.compute.chain.forecast import ahead
 from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress
 from models_app.kinds.chains.attribution import describe_attribution
 from models_app.kinds.chains.checks import describe_horizons, describe_order
-from models_app.kinds.chains.evidence import evidence_for
+from models_app.kinds.chains.evidence import Evidence, evidence_for
 from models_app.kinds.chains.forecasting import flow_chart, forecast_chart
 from models_app.kinds.chains.groups import describe_groups, describe_periods
 from models_app.kinds.chains.long_run import describe_long_run
@@ -23,29 +25,32 @@ _FORECAST_STEPS = 12
 def describe(chain: Chain) -> Report:
     report_progress(0.6, "Analysing the chain")
     evidence = evidence_for(chain)
-    transitions, long_run = public(describe_transitions(chain, evidence)), public(describe_long_run(chain))
     if evidence is None or chain.data is None:
-        return joined(long_run, transitions, _outlook(chain), Report(notes=list(chain.notes)))
+        described = public(describe_long_run(chain)), public(describe_transitions(chain, None))
+        return joined(*described, _outlook(chain), Report(notes=list(chain.notes)))
 
-    report_progress(0.8, "Checking it against the data")
-    sections = (
-        describe_order,
+    sections: tuple[Callable[[Evidence], Report], ...] = (
+        lambda _: describe_long_run(chain),
         describe_horizons,
         describe_periods,
         describe_unusual,
+        describe_order,
         describe_groups,
         describe_attribution,
+        lambda _: describe_transitions(chain, evidence),
     )
-    order, horizons, periods, unusual, groups, attribution = parallel_map(lambda section: section(evidence), sections)
+    outlook = _outlook(chain)
+    parts = parallel_map(lambda section: section(evidence), sections)
+    long_run, horizons, periods, unusual, order, groups, attribution, transitions = parts
     data = chain.data
     by_case = chain.groups is not None and len(chain.groups.names) >= len(data) > 1
     rows = Report(summary={"rows_read": data.rows_read, "rows_used": data.rows_used}, notes=list(data.notes))
     return joined(
         public(attribution),
         public(groups, not by_case),
-        long_run,
-        transitions,
-        _outlook(chain),
+        public(long_run),
+        public(transitions),
+        outlook,
         public(order),
         public(horizons),
         public(periods),
