@@ -12,8 +12,8 @@ from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.trellis.potentials import tasks
 
 _FEWEST_LANES = 8
-_SHORTEST_PIECE, _LONGEST_PIECE = 256, 1024
-_RUN_UP = 48
+_SHORTEST_PIECE, _LONGEST_PIECE = 256, 1500
+_SHORTEST_RUN_UP = 64
 _LANE_GROUP, _CACHE_LINE = 32, 8
 _CELLS_A_BATCH, _CELLS_A_STEP = 1 << 16, 1 << 13
 
@@ -34,7 +34,11 @@ class Layout:
         self.data, self.offsets, self.states = data, plain(offsets, np.int64), states
         self.weights = np.ones(len(offsets) - 1) if weights is None else plain(weights, np.float64)
         lengths = np.diff(self.offsets)
-        longest = np.clip(self.offsets[-1] // 64, _SHORTEST_PIECE, _LONGEST_PIECE)
+        # Few states need more lanes to make a matrix product worth its call. Batches come in pairs, for two threads.
+        self._least_lanes = _LANE_GROUP * (2 if states < 8 else 1)
+        pairs = 1 + self.offsets[-1] // (2 * self._least_lanes * _LONGEST_PIECE)
+        longest = max(1 + self.offsets[-1] // (2 * self._least_lanes * pairs), _SHORTEST_PIECE)
+        self._run_up = max(longest // 7, _SHORTEST_RUN_UP)
         parts = -(-lengths // longest)
         self.owners: Ints = np.repeat(np.arange(len(lengths)), parts)
         rank = np.arange(len(self.owners)) - (np.cumsum(parts) - parts)[self.owners]
@@ -64,12 +68,14 @@ class Layout:
     @cached_property
     def run_ups(self) -> list[Batch]:
         """The last few steps of each piece that ends at a seam."""
-        return self._deal(self.seams - 1, self._firsts[self.seams] - _RUN_UP, np.full(len(self.seams), _RUN_UP))
+        return self._deal(
+            self.seams - 1, self._firsts[self.seams] - self._run_up, np.full(len(self.seams), self._run_up)
+        )
 
     @cached_property
     def run_outs(self) -> list[Batch]:
         """The first few steps of each piece that begins at a seam."""
-        return self._deal(self.seams, self._firsts[self.seams], np.full(len(self.seams), _RUN_UP))
+        return self._deal(self.seams, self._firsts[self.seams], np.full(len(self.seams), self._run_up))
 
     def workspace(self, batch: Batch) -> tuple[Floats, Floats]:
         """This thread's cells and beliefs for a batch. Fresh memory would cost as much as the pass that fills it."""
@@ -87,7 +93,7 @@ class Layout:
             longest = int(lengths[first])
             # Enough lanes to outweigh each call, and few enough to stay in the cache and to keep two threads busy.
             wanted = min(_CELLS_A_BATCH // longest, _CELLS_A_STEP) // self.states
-            wanted = min(max(wanted, 256 // self.states), len(pieces) // 2 + _LANE_GROUP - 1)
+            wanted = min(max(wanted, self._least_lanes), len(pieces) // 2 + _LANE_GROUP - 1)
             stop = first + max(wanted // _LANE_GROUP, 1) * _LANE_GROUP
             within = np.minimum(np.arange(longest)[:, None], lengths[first:stop] - 1)
             steps = (firsts[first:stop] + within).ravel()

@@ -8,6 +8,7 @@ repeated from those findings and, failing that, made one step at a time.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -26,7 +27,7 @@ Scorer: TypeAlias = Callable[[NDArray[Any], Floats], None]
 """Given data (columns, steps), fills in its scores (states, steps)."""
 
 _MOST_PASSES = 4
-_SEAM_TOLERANCE = 1e-8
+_SEAM_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ class _Lanes:
     def settle(self, tally: Callable[[NDArray[Any], Floats], Tally]) -> Expectation[Tally] | None:
         layout = self.layout
         if len(layout.seams):
-            parallel_map(self._guess_last, layout.run_ups)
-            parallel_map(self._guess_first, layout.run_outs)
+            guesses = [partial(self._guess_first, batch) for batch in layout.run_outs]
+            parallel_map(call, guesses + [partial(self._guess_last, batch) for batch in layout.run_ups])
             self._join()
         self.before[:, layout.opens] = 0.0
         for _ in range(_MOST_PASSES):

@@ -1,15 +1,20 @@
 """The single most likely path (Viterbi 1967)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from models_app.compute.arrays import Floats, Ints, plain
-from models_app.compute.jit import bare_kernel, inline_kernel
+from models_app.compute.jit import bare_kernel
 from models_app.compute.parallel import parallel_map
 from models_app.compute.trellis.potentials import Trellis, tasks
 
-UNROLLED_SIZES = (2, 4, 8)
+_BLOCK = 8
 
 
 @dataclass(frozen=True)
@@ -25,97 +30,106 @@ class Path:
 
 
 def viterbi(trellis: Trellis) -> Path:
-    """Keeps the best weights and no pointers: a plain maximum is cheaper, and the way back needs one column a step."""
     log_start, log_transitions = trellis.chain()
     cells, states = plain(trellis.scores.T, np.float64), len(log_start)
-    path = np.empty(len(trellis.scores), np.int32)
-    # The length of a tuple is known to the compiler, which then unrolls the loops over a few states.
-    unrolled = next(((0,) * size for size in UNROLLED_SIZES if states <= size), ())
-    width = len(unrolled) or -(-states // 4) * 4
-    moves = np.full((width, width), -np.inf)
-    moves[:states, :states] = log_transitions
-    arrivals = moves.T.copy()
+    path, width = np.empty(len(trellis.scores), np.int32), -(-states // _BLOCK) * _BLOCK
+    padded = np.zeros((states, width))
+    padded[:, :states] = log_transitions
+    moves = padded.reshape(states, -1, _BLOCK).swapaxes(0, 1).copy()
 
     def decode(offsets: Ints) -> Floats:
-        best, totals = np.empty((np.diff(offsets).max(initial=0), width)), np.zeros(len(offsets) - 1)
-        _decode(log_start, moves, arrivals, cells, offsets, unrolled, best, np.empty(width), path, totals)
+        sources, totals = np.empty((np.diff(offsets).max(initial=0), width), np.uint16), np.zeros(len(offsets) - 1)
+        _decode(log_start, moves, cells, offsets, np.empty(states), np.empty((2, width)), sources, path, totals)
         return totals
 
     return Path(path, np.concatenate(parallel_map(decode, tasks(trellis.offsets))))
-
-
-@inline_kernel
-def _larger(one: float, other: float) -> float:
-    return one if one > other else other
 
 
 @bare_kernel
 def _decode(
     log_start: Floats,
     moves: Floats,
-    arrivals: Floats,
     cells: Floats,
     offsets: Ints,
-    unrolled: tuple[int, ...],
-    best: Floats,
-    reach: Floats,
+    scores: Floats,
+    reaches: Floats,
+    sources: Ints,
     path: Ints,
     totals: Floats,
 ) -> None:
-    states, width = len(log_start), len(unrolled) or len(moves)
+    """moves: (blocks, states, _BLOCK), the transitions into each block of states. `scores` to `sources` are scratch."""
+    states = len(log_start)
     for sequence in range(len(offsets) - 1):
         first, length = np.uint64(offsets[sequence]), offsets[sequence + 1] - offsets[sequence]
+        reach = reaches[0]
+        for state in range(states):
+            reach[state] = log_start[state]
         for step in range(length):
-            now, before = best[step], best[max(step - 1, 0)]
-            if step == 0:
-                for target in range(width):
-                    reach[target] = log_start[target] if target < states else -np.inf
-            elif len(unrolled):
-                for target in range(width):
-                    top = before[0] + arrivals[target, 0]
-                    for source in range(1, width):
-                        top = _larger(before[source] + arrivals[target, source], top)
-                    reach[target] = top
-            else:
-                _advance(before, moves, reach)
+            before, reach = reach, reaches[step & 1]
+            for block in range(len(moves) if step else 0):
+                into = slice(block * _BLOCK, None)
+                _advance(before, scores, moves[block], reach[into], sources[step, into])  # type: ignore[call-arg]
             possible = False
-            for state in range(width):
-                weight = reach[state] + cells[min(state, states - 1), first + np.uint64(step)]
-                now[state] = weight
-                possible |= weight > -np.inf
+            for state in range(states):
+                scores[state] = score = cells[state, first + np.uint64(step)]
+                possible |= reach[state] + score > -np.inf
             if not possible:
-                totals[sequence] = -np.inf
-                _pass_over(reach, now, states)
-        chosen = 0
+                totals[sequence], scores[:] = -np.inf, 0.0
+                if _largest(reach, scores)[1] == -np.inf:
+                    reach[:] = 0.0
+        chosen, weight = _largest(reach, scores)
+        totals[sequence] += weight if length else 0.0
         for step in range(length - 1, -1, -1):
-            is_last, following, top = step == length - 1, arrivals[np.uint64(chosen)], -np.inf
-            for state in range(width):
-                weight = best[step, state] + (0.0 if is_last else following[state])
-                chosen = state if weight > top else chosen
-                top = _larger(weight, top)
             path[first + np.uint64(step)] = chosen
-            if is_last:
-                totals[sequence] += top
+            chosen = sources[step, np.uint64(chosen)]
 
 
 @bare_kernel
-def _advance(before: Floats, moves: Floats, reach: Floats) -> None:
-    """Four sources at a time, so that `reach` is loaded and stored a quarter as often."""
-    for target in range(len(reach)):
-        reach[target] = -np.inf
-    for source in range(0, len(reach), 4):
-        a, b, c, d = before[source], before[source + 1], before[source + 2], before[source + 3]
-        from_a, from_b, from_c, from_d = moves[source], moves[source + 1], moves[source + 2], moves[source + 3]
-        for target in range(len(reach)):
-            one = _larger(a + from_a[target], b + from_b[target])
-            other = _larger(c + from_c[target], d + from_d[target])
-            reach[target] = _larger(_larger(one, other), reach[target])
+def _largest(reach: Floats, scores: Floats) -> tuple[int, float]:
+    chosen, top = 0, -np.inf
+    for state in range(len(scores)):
+        if reach[state] + scores[state] > top:
+            chosen, top = state, reach[state] + scores[state]
+    return chosen, top
 
 
-@bare_kernel
-def _pass_over(reach: Floats, now: Floats, states: int) -> None:
-    reachable = False
-    for state in range(states):
-        reachable |= reach[state] > -np.inf
-    for state in range(states):
-        now[state] = reach[state] if reachable else 0.0
+@intrinsic
+def _advance(typing_context: Any, *arrays: Any) -> Any:
+    """`_advance(before, scores, moves, reach, sources)` for one block of states, held in SIMD registers throughout:
+
+        reach[:_BLOCK] = ((before + scores)[:, None] + moves).max(axis=0)
+        sources[:_BLOCK] = ((before + scores)[:, None] + moves).argmax(axis=0)
+
+    The compiler will not vectorise a loop as short as a block, and this is nearly all of the work.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values = cgutils.unpack_tuple(builder, arguments[0])
+        before, scores, moves, reach, sources = (
+            context.make_array(kind)(context, builder, value) for kind, value in zip(arrays, values, strict=True)
+        )
+        weights, places = ir.VectorType(ir.DoubleType(), _BLOCK), ir.VectorType(ir.IntType(16), _BLOCK)
+
+        def repeated(value: Any, kind: Any) -> Any:
+            lone = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+            return builder.shuffle_vector(lone, lone, ir.VectorType(ir.IntType(32), _BLOCK)(None))
+
+        top, chosen = (
+            cgutils.alloca_once_value(builder, weights(-np.inf)),
+            cgutils.alloca_once_value(builder, places(0)),
+        )
+        with cgutils.for_range(builder, scores.nitems) as source:
+            row = builder.gep(builder.bitcast(moves.data, weights.as_pointer()), [source.index])
+            terms = (builder.load(builder.gep(each.data, [source.index])) for each in (before, scores))
+            so_far = repeated(builder.fadd(*terms), weights)
+            weight, place = (
+                builder.fadd(so_far, builder.load(row, align=8)),
+                builder.trunc(source.index, places.element),
+            )
+            is_better = builder.fcmp_ordered(">", weight, builder.load(top))
+            builder.store(builder.select(is_better, weight, builder.load(top)), top)
+            builder.store(builder.select(is_better, repeated(place, places), builder.load(chosen)), chosen)
+        for found, target in ((top, reach), (chosen, sources)):
+            builder.store(builder.load(found), builder.bitcast(target.data, found.type), align=2)
+
+    return types.void(types.StarArgTuple(arrays)), generate
