@@ -98,7 +98,7 @@ def _contenders(trial: Trial, effort: Effort) -> Iterator[Entry]:
     for place, states in enumerate(_STATE_COUNTS, 1):
         with stage(0.2 * place, 0.2 * (place + 1), f"Fitting {states} hidden states"):
             predictions = trial.hidden(states, effort)
-        yield Entry(f"{states} hidden states", "hmms", {"states": states, "emission": "categorical"}, predictions)
+        yield Entry(f"HMM with {states} states", "hmms", {"states": states, "emission": "categorical"}, predictions)
 
 
 def _trial(sequences: Sequences, held_out: Bools) -> Trial:
@@ -144,7 +144,7 @@ def _run(inputs: Inputs) -> Report:
     )[order].with_row_index("rank", 1)
     best, baseline = ranking.row(0, named=True), ranking.filter(model=_BASELINE).row(0, named=True)
     finding = (
-        f"{best['model']} predicts best, with a log-loss of {number(best['log_loss'])} against the baseline's "
+        f"{best['model']} predicts best: its log-loss is {number(best['log_loss'])} against the baseline's "
         f"{number(baseline['log_loss'])}. It names {percent(best['accuracy'])} of next steps, "
         f"and the baseline {percent(baseline['accuracy'])}."
     )
@@ -172,7 +172,7 @@ def _run(inputs: Inputs) -> Report:
         tables={"ranking": Sheet(ranking, "Ranking", caption)},
         figures=_charts(ranking),
         notes=[held, *sequences.notes],
-        page={"links": [{"label": f"Fit: {each.name.lower()}", "url": _form_address(each, roles)} for each in winners]},
+        page={"links": [{"label": f"Fit: {each.name}", "url": _form_address(each, roles)} for each in winners]},
     )
 
 

@@ -51,9 +51,9 @@ customElements.define(
         });
     }
 
-    /** A fit's form loads again, with its guesses for this dataset. A question's form gets its columns. */
+    /** A fit's form loads again, with its guesses for this dataset and any query in that attribute. A question's form gets its columns. */
     async use({ form, value }) {
-      if (form.hasAttribute("data-reload-for-dataset")) return location.assign(`?dataset=${value}`);
+      if (form.hasAttribute("data-reload-for-dataset")) return location.assign(`?dataset=${value}${form.dataset.reloadForDataset}`);
       const { columns } = (await send(`/api/v1/datasets/${value}/`)).summary;
       for (const list of form.querySelectorAll("[data-columns]")) {
         const types = list.dataset.columns;

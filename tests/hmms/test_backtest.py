@@ -31,7 +31,7 @@ def test_a_second_order_habit_is_won_by_a_model_that_looks_two_back(api):
 def test_lasting_regimes_are_won_by_hidden_states(api):
     shown = Categorical(np.array([[0.4, 0.4, 0.1, 0.1], [0.1, 0.1, 0.4, 0.4]]))
     symbols = Hmm(np.array([1.0, 0]), np.array([[0.98, 0.02], [0.02, 0.98]]), shown).simulate(1, 2000, 0)[1][0]
-    assert "hidden states" in backtest(api, symbols).summary["best"]
+    assert "HMM" in backtest(api, symbols).summary["best"]
 
 
 def test_nothing_beats_the_baseline_on_noise(api):

@@ -53,10 +53,7 @@ def chain_charts(states: Sequence[str], transitions: Any, shares: Floats) -> dic
         return block if isinstance(block, np.ndarray) else block.toarray()
 
     drawn, listed = largest(shares, MOST_STATES), largest(shares, MOST_LINES)
-    moves = among(drawn)
-    graph = state_graph(
-        named(states, drawn), np.where(moves < 0.0005, 0, moves), shares=shares[drawn], colours=drawn.tolist()
-    )
+    graph = state_graph(named(states, drawn), among(drawn).round(3), shares=shares[drawn], colours=drawn.tolist())
     matrix = heatmap(among(listed), named(states, listed), named(states, listed), written=rounded)
     return {
         "graph": Chart(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from models_app.compute.arrays import Floats
-from models_app.compute.errors import listed
+from models_app.compute.errors import listed, quoted
 from models_app.compute.hmm.categorical import Categorical
 from models_app.compute.hmm.gaussian import Gaussian
 from models_app.compute.hmm.outlook import moments
@@ -43,12 +43,10 @@ def typical(model: HiddenModel, state: int) -> str:
     emission = model.hmm.emission
     if isinstance(emission, Categorical):
         chances = emission.probabilities[state]
-        top = [
-            symbol
-            for symbol in np.argsort(-chances, kind="stable")[:3].tolist()
-            if chances[symbol] >= chances.max() / 4
-        ]
-        return ", ".join(f"{model.symbols[symbol]} {rounded(chances[symbol])}" for symbol in top)
+        ranked = np.argsort(-chances, kind="stable")[:3]
+        enough = ranked[: 1 + np.searchsorted(chances[ranked].cumsum(), 2 / 3)]
+        names = " or ".join(quoted(model.symbols[symbol], 30) for symbol in enough)
+        return f"{'mostly' if chances[enough].sum() > 0.5 else 'often'} {names}"
     means = moments(emission)[0][state]
     return ", ".join(f"{name} about {number(mean)}" for name, mean in zip(model.columns[:3], means, strict=False))
 
@@ -197,9 +195,9 @@ def _figures(model: HiddenModel, shares: Floats) -> dict[str, Chart]:
         figures["emissions"] = charts.symbol_chart(model, emission, shares)
     elif training:
         figures |= charts.distribution_charts(model, emission, training)
-    figures |= charts.chain_charts(model.states, model.hmm.transitions, shares)
     if training and training.comparison is not None:
         figures["comparison"] = charts.comparison_chart(training.comparison)
+    figures |= charts.chain_charts(model.states, model.hmm.transitions, shares)
     if training and training.fit.traces:
         figures["likelihood"] = charts.climb_chart(training.fit)
     return figures

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from models_app.compute.errors import InputError, quoted, unknown
-from models_app.compute.trellis.viterbi import UNROLLED_SIZES
 from models_app.intake.sequences.guessing import guess_roles
 from models_app.intake.table import Table
 from models_app.kinds.contract import Change, Cost, Inputs, Kind, Question, Suggestion
@@ -59,7 +58,6 @@ def _warm_up() -> None:
         {"emission": name, "states": 2, "restarts": 2, "max_iterations": 1}
         for name in ("categorical", "gaussian", "poisson")
     ]
-    settings += [{**settings[0], "states": size} for size in (*UNROLLED_SIZES[1:], UNROLLED_SIZES[-1] + 1)]
     for given in (*settings, {"window": 2}):
         model = fit.fit(_inputs(options.FitOptions, sequences=runs, **given))
         _describe(model)
