@@ -16,7 +16,8 @@ from models_app.intake.sequences.inline import read_lists, split_run
 from models_app.intake.sequences.model import Reading, Sequences
 from models_app.intake.sequences.read import TEXT_STEPS, Wanted, read_table
 from models_app.intake.sequences.roles import Roles, settle_roles
-from models_app.intake.table import Table
+from models_app.intake.sequences.symbols import characters, encode, pieces
+from models_app.intake.table import Column, Table
 from models_app.kinds.contract import Cost, Inputs
 from models_app.kinds.options import ColumnField, ColumnsField, DatasetField, Options, Text, as_label
 
@@ -108,7 +109,7 @@ def weight_field() -> ColumnField:
 
 @dataclass(frozen=True)
 class Size:
-    """A guess at how much data there is, from the columns' profiles alone, and at what reading it costs."""
+    """A guess at how much data there is, made without reading it all, and at what reading it costs."""
 
     steps: float = 0
     symbols: float = 0
@@ -117,7 +118,7 @@ class Size:
 
     @property
     def cost(self) -> Cost:
-        return Cost(0.002 + self.steps * self.columns * 1.5e-7, self.steps * (60 + 30 * self.columns))
+        return Cost(0.002 + self.steps * self.columns * 1e-7, self.steps * (60 + 30 * self.columns))
 
 
 def gives_sequences(inputs: Inputs) -> bool:
@@ -139,9 +140,19 @@ def sequence_size(inputs: Inputs, fitted: Reading | None = None) -> Size:
     if roles.first_step:
         return Size(table.rows * len(columns), symbols, table.rows)
     if roles.split:
-        steps = table.rows * max(1, columns[0].mean_length / (1 if roles.split == "characters" else 3))
-        return Size(steps, min(steps, 100 if roles.split == "characters" else 30 + steps**0.5), table.rows)
+        return _size_of_cells(table, columns[0], roles.split)
     return Size(table.rows, symbols, table.column(roles.group).distinct if roles.group else 1, len(columns))
+
+
+def _size_of_cells(table: Table, column: Column, split: str) -> Size:
+    """Scaled up from the beginnings of a few cells."""
+    sample = (
+        table.text(column.name).gather_every(table.rows // 200 + 1).str.slice(0, 200_000 // min(table.rows + 1, 200))
+    )
+    coded = characters(sample)[0] if split == "characters" else encode(pieces(sample, split)[0])
+    growth = max(1, table.rows * column.mean_length / max(sample.str.len_bytes().sum(), 1))
+    has_more = len(coded.names) > len(coded.codes) / 20
+    return Size(len(coded.codes) * growth, len(coded.names) * (growth**0.7 if has_more else 1), table.rows)
 
 
 def sequence_table(inputs: Inputs) -> Table | None:

@@ -13,7 +13,7 @@ from models_app.compute.parallel import parallel_map, spans
 Level: TypeAlias = tuple[Ints, Ints, Floats]
 """The runs of one length: the index of each one's parent among the runs one shorter, its last symbol, its count."""
 
-_LARGEST_TABLE = 1 << 22
+_LARGEST_TABLE = 1 << 24
 _STEPS_PER_TASK = 1 << 20
 
 
@@ -93,48 +93,53 @@ def _tally(codes: Ints, offsets: Ints, weights: Floats, base: int, order: int, s
 
 def _levels_by_sorting(codes: Ints, offsets: Ints, alphabet: int, order: int, weights: Floats) -> Iterator[Level]:
     """Keep the steps sorted by the run that ends at each, and lengthen the runs by one symbol at a time."""
-    continues = np.ones(len(codes) + 1, np.bool_)
-    continues[:-1] = codes >= 0
+    continues = np.append(codes >= 0, False)
     continues[offsets] = False
-    steps = np.flatnonzero(codes >= 0)
+    marked = 2 * codes + continues[1:]
+    steps = np.flatnonzero(codes >= 0).astype(np.uint32)
     bounds = np.array([0, len(steps)])
     for _ in range(order + 1):
-        parents, symbols, counts, steps, bounds = _lengthen(codes, continues, weights, alphabet, steps, bounds)
-        yield parents, symbols, counts
+        # Gathered here, the scattered reads overlap, which they cannot do among the kernel's branches.
+        given = marked.take(steps), weights.take(steps) if len(weights) else weights
+        parents, symbols, counts, steps, bounds = _lengthen(*given, alphabet, steps, bounds)
+        yield parents.copy(), symbols.copy(), counts.copy()
 
 
 @kernel
 def _lengthen(
-    codes: Ints, continues: Ints, weights: Floats, alphabet: int, steps: Ints, bounds: Ints
+    marked: Ints, weights: Floats, alphabet: int, steps: Ints, bounds: Ints
 ) -> tuple[Ints, Ints, Floats, Ints, Ints]:
-    """`steps[bounds[i]:bounds[i + 1]]` follow run i. Split them by symbol, and find those that follow each new run."""
+    """`steps[bounds[i]:bounds[i + 1]]` follow run i. Split them by symbol, and find those that follow each new run.
+
+    `marked` is twice each step's symbol, plus 1 where another step follows it.
+    """
     most = min(len(steps), (len(bounds) - 1) * alphabet)
     parents, symbols, counts = np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most)
-    next_steps, next_bounds = np.empty(len(steps), np.int64), np.zeros(most + 1, np.int64)
+    next_steps, next_bounds = np.empty(len(steps), np.uint32), np.zeros(most + 1, np.int64)
     owner, room, sums = np.full(alphabet, -1), np.zeros(alphabet, np.int64), np.zeros(alphabet)
     runs = 0
     for parent in range(len(bounds) - 1):
-        first, group = runs, steps[bounds[parent] : bounds[parent + 1]]
-        for step in group:
-            symbol = codes[step]
+        first = runs
+        for index in range(bounds[parent], bounds[parent + 1]):
+            symbol = marked[index] >> 1
             if owner[symbol] != parent:
                 owner[symbol], room[symbol], sums[symbol] = parent, 0, 0.0
                 symbols[runs] = symbol
                 runs += 1
-            sums[symbol] += weights[step] if len(weights) else 1.0
-            room[symbol] += continues[step + 1]
-        _sort(symbols[first:runs])
+            sums[symbol] += weights[index] if len(weights) else 1.0
+            room[symbol] += marked[index] & 1
+        if runs - first > 1:
+            _sort(symbols[first:runs])
         for run in range(first, runs):
             symbol = symbols[run]
             parents[run], counts[run] = parent, sums[symbol]
             next_bounds[run + 1] = next_bounds[run] + room[symbol]
             room[symbol] = next_bounds[run]
-        for step in group:
-            if continues[step + 1]:
-                next_steps[room[codes[step]]] = step + 1
-                room[codes[step]] += 1
-    kept = parents[:runs].copy(), symbols[:runs].copy(), counts[:runs].copy()
-    return *kept, next_steps[: next_bounds[runs]], next_bounds[: runs + 1]
+        for index in range(bounds[parent], bounds[parent + 1]):
+            if marked[index] & 1:
+                next_steps[room[marked[index] >> 1]] = steps[index] + 1
+                room[marked[index] >> 1] += 1
+    return parents[:runs], symbols[:runs], counts[:runs], next_steps[: next_bounds[runs]], next_bounds[: runs + 1]
 
 
 @kernel

@@ -9,7 +9,6 @@ from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.chain.contexts import Trace
 from models_app.compute.chain.walk import Walk
 from models_app.compute.jit import kernel
-from models_app.compute.parallel import parallel_map
 
 _NOTABLE = 0.05
 _FALSE_ALARMS = 0.05
@@ -40,7 +39,7 @@ def check_horizons(
     slots[shown], slots[-1] = np.arange(len(shown)), -1
     given = np.empty(0) if weights is None else plain(weights, np.float64)
     data = plain(codes, np.int32), plain(offsets, np.int64), given, trace.runs, walk.node_of, slots, len(shown)
-    tallies = parallel_map(lambda step: _pairs(*data, walk.nodes, step, ended), steps.tolist())
+    tallies = [_pairs(*data, walk.nodes, step, ended) for step in steps.tolist()]
     observed, predicted = np.array([moved for moved, _ in tallies]), []
     for step, (_, origins) in zip(steps, tallies, strict=True):
         now = origins[:, None] * (walk.state_of[:, None] == shown)

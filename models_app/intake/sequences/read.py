@@ -25,6 +25,7 @@ from models_app.wording import counted
 TEXT_STEPS = {"characters": "character", "words": "word"}
 
 _MONTH_NAME = re.compile(r"(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|^\d{4}\W\d\d$")
+_MANY_ROWS = 50_000
 _HEAVIEST = 1e15
 _YES_OR_NO = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 
@@ -113,7 +114,8 @@ def _look_complete(sequences: Sequences, table: Table) -> bool:
 
 
 def _observation_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
-    order, observed = parallel_map(lambda read: read(table, roles, wanted), (_order_of_rows, _observations))
+    each = parallel_map if table.rows > _MANY_ROWS else map
+    order, observed = each(lambda read: read(table, roles, wanted), (_order_of_rows, _observations))
     ids, offsets, sources, times, notes = order
     labels = None
     if roles.label:

@@ -97,7 +97,7 @@ def _implied(table: Table) -> dict[str, str]:
     if not table.has_header and "value" not in table.roles and len(table.names) > 1:
         steps = [name for name in table.names if name != table.roles.get("group")]
         return {"first_step": steps[0], "last_step": steps[-1]}
-    return table.roles
+    return table.roles or ({"value": table.names[0]} if len(table.names) == 1 else {})
 
 
 def _is_implied_value(table: Table, name: str) -> bool:

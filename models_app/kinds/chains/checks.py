@@ -19,6 +19,7 @@ _HORIZONS = {"month": (2, 3, 6, 12), "quarter": (2, 3, 4, 8), "day": (2, 3, 7, 1
 _USUAL_HORIZONS = (2, 3, 5, 10)
 _MOST_CHECKED_STATES = 20
 _MOST_LINES = 4
+_MOST_RUNS_TO_LENGTHEN = 200_000
 _LEAST_MOVES_A_PARAMETER = 5
 
 
@@ -31,9 +32,10 @@ def describe_order(evidence: Evidence) -> Report:
     chain, paths = evidence.chain, evidence.paths
     was_chosen, states = chain.settings.order_was_chosen, len(chain.states)
     highest = highest_comparable_order(paths, states) if was_chosen else chain.order + 1
-    counts = count_contexts(paths.codes, paths.offsets, states, highest, paths.weights)
-    if not len(longest_runs(counts)):
-        counts = chain.counts
+    counts = chain.counts
+    if was_chosen or len(counts.counts) <= _MOST_RUNS_TO_LENGTHEN:
+        longer = count_contexts(paths.codes, paths.offsets, states, highest, paths.weights)
+        counts = longer if len(longest_runs(longer)) else counts
     fits, tests = compare_orders(counts, evidence.scale)
     frame = pl.DataFrame(
         {
@@ -69,7 +71,7 @@ def _judge_order(order: int, best: int, fits: list[Fit], tests: list[Test]) -> t
         simpler = f"order {best}" if best else "a chain with no memory at all"
         return False, f"The data does not call for order {order}: for its size, {simpler} fits better."
     if order == len(tests):
-        return True, f"Order {order} fits better than any below it, and the data is too short to try a higher one."
+        return True, f"Order {order} fits better than any below it. There is too little data to try a higher one."
     if tests[order].p_value < 0.001:
         return True, f"Earlier states do tell something more, but too little to pay for the size of order {order + 1}."
     return True, f"Order {order} fits best of those from 0 to {len(tests)}, allowing for their sizes."

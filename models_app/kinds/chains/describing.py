@@ -19,6 +19,7 @@ from models_app.kinds.chains.transitions import describe_transitions
 from models_app.report import Report
 
 _MOST_NARROW_STATES = 6
+_MANY_STEPS = 100_000
 _FORECAST_STEPS = 12
 
 
@@ -40,7 +41,8 @@ def describe(chain: Chain) -> Report:
         lambda _: describe_transitions(chain, evidence),
     )
     outlook = _outlook(chain)
-    parts = parallel_map(lambda section: section(evidence), sections)
+    each = parallel_map if chain.data.steps > _MANY_STEPS else map
+    parts = each(lambda section: section(evidence), sections)
     long_run, horizons, periods, unusual, order, groups, attribution, transitions = parts
     data = chain.data
     by_case = chain.groups is not None and len(chain.groups.names) >= len(data) > 1

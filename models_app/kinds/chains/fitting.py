@@ -6,6 +6,7 @@ import numpy as np
 
 from models_app.compute.chain.counting import count_contexts
 from models_app.compute.chain.inference import compare_orders, longest_runs
+from models_app.compute.chain.walk import MOST_SMOOTHED_MOVES
 from models_app.compute.errors import InputError, quoted
 from models_app.compute.progress import report_progress
 from models_app.intake.sequences.continuing import continued
@@ -27,16 +28,19 @@ def estimate_fit(inputs: Inputs) -> Cost:
     if matrix is not None or (table is not None and not _names_roles(inputs) and is_square(table)):
         cells = table.rows**2 if table is not None else sum(map(len, (matrix or {}).values()))
         return Cost(0.02 + cells * 6e-6, cells * 500)
-    order = inputs.options["order"]
-    return _cost(sequence_size(inputs), _MOST_COMPARED_ORDER if order == "auto" else order, inputs.options["smoothing"])
+    size, order = sequence_size(inputs), inputs.options["order"]
+    if order == "auto":
+        order = int(np.clip(np.log(size.steps + 1) / np.log(size.symbols + 2), 2, _MOST_COMPARED_ORDER))
+    return size.cost + _counting_cost(size, order, inputs.options["smoothing"])
 
 
-def _cost(size: Size, order: int, smoothing: float) -> Cost:
-    runs = sum(min(size.steps, max(size.symbols, 1) ** min(length, 60)) for length in range(1, order + 3))
-    contexts = min(size.steps * order, max(size.symbols, 1) ** order)
-    smoothed = min(contexts * size.symbols, 1e7) if smoothing and order > 1 else 0
-    work = Cost(0.02 + size.steps * 1e-7 + (runs + smoothed) * 2e-6, size.steps * 60 + (runs + smoothed) * 150)
-    return size.cost + work
+def _counting_cost(size: Size, order: int, smoothing: float) -> Cost:
+    """Of counting and describing, which counts one order higher as well."""
+    runs = [min(size.steps, float(size.symbols + 1) ** length) for length in range(1, order + 3)]
+    sorted_steps = size.steps * 2 * len(runs) if runs[-1] >= size.steps else 0
+    moves = runs[-2] + (min(runs[-3] * size.symbols, MOST_SMOOTHED_MOVES) if smoothing and order > 1 else 0)
+    seconds = 0.03 + size.steps * 5e-8 + sorted_steps * 2e-8 + moves * 2e-6
+    return Cost(seconds, size.steps * 40 + sum(runs) * 80 + moves * 250)
 
 
 def fit(inputs: Inputs) -> Chain:
@@ -139,7 +143,8 @@ def worth(paths: Paths, settings: Settings) -> float:
 
 def estimate_append(chain: Chain, inputs: Inputs) -> Cost:
     steps = sequence_size(inputs, chain.reading).steps + (chain.data.steps if chain.data else 0)
-    return _cost(Size(steps, len(chain.states)), chain.order, chain.settings.smoothing)
+    size = Size(steps, len(chain.states))
+    return size.cost + _counting_cost(size, chain.order, chain.settings.smoothing)
 
 
 def append(chain: Chain, inputs: Inputs) -> Chain:

@@ -31,9 +31,12 @@ def estimate_forecast(chain: Chain, inputs: Inputs) -> Cost:
     runs, fitted = len(chain.counts.counts), chain.data.steps if chain.data else 0
     cases = len(chain.data) if chain.data and inputs.options.get("each") else size.sequences
     cells = min(cases * states * (steps if steps <= _MOST_LISTED_STEPS else 1), MOST_CELLS)
-    stepping = min(steps, 100 if runs < 5_000 and steps > _MOST_LISTED_STEPS else 20_000) * (1.5e-5 + runs * 3e-9)
+    taken = steps if steps <= _MOST_LISTED_STEPS else 100 if chain.walk.nodes <= 300 else 2_000
+    stepping = taken * (1.5e-5 + runs * 2e-9)
     grouping = fitted * 1e-7 if inputs.options.get("within") else 0
-    return size.cost + Cost(stepping * min(cases, states) + cells * 2e-7 + grouping, cells * 100 + runs * 50)
+    return size.cost + Cost(
+        stepping * min(max(cases, 1), states, 1_000) + cells * 2e-7 + grouping, cells * 100 + runs * 50
+    )
 
 
 def forecast(chain: Chain, inputs: Inputs) -> Report:

@@ -123,7 +123,7 @@ def _periods(data: Sequences, count: int) -> tuple[Ints, list[str]]:
     clock = data.times is not None and (data.times.dtype.is_temporal() or data.times.dtype.is_numeric())
     if not clock and data.reading.ends:
         return np.empty(0, np.int32), []
-    places = as_numbers(data.times) if clock else data.positions()  # type: ignore[arg-type]
+    places = as_numbers(data.times) if clock else _places(data)  # type: ignore[arg-type]
     sample = np.sort(places[:: len(places) // 10_007 + 1])
     starts = np.unique(np.append(places.min(), sample[np.arange(1, count) * len(sample) // count]))
     periods = np.zeros(len(places), np.int8)
@@ -141,6 +141,10 @@ def _periods(data: Sequences, count: int) -> tuple[Ints, list[str]]:
         return periods, [f"from step {number(start + 1)}" for start in starts]
     longest = data.offsets[data.lengths.argmax()]
     return periods, [f"from {name}" for name in data.times.gather(longest + starts)]
+
+
+def _places(data: Sequences) -> Ints:
+    return np.arange(data.steps, dtype=np.int32) if len(data) == 1 else data.positions()
 
 
 def _compare(evidence: Evidence, groups: Ints, count: int) -> Comparison:

@@ -73,5 +73,7 @@ def fitted_paths(data: Sequences) -> Paths:
         return paths_of(data, np.full(len(data), first_ending) if ending_names(data) else None)
     counts = np.concatenate(outcomes(data)[:2])
     failed, chosen = np.divmod(np.flatnonzero(counts), len(data))
-    both = data.subset(chosen)
+    assert data.carried is not None
+    others = data.carried.drop(OUTCOMES, strict=False)
+    both = replace(data, carried=others if others.width else None, weights=None).subset(chosen)
     return paths_of(replace(both, weights=np.repeat(counts[counts > 0], both.lengths)), first_ending + failed)
