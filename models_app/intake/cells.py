@@ -14,7 +14,6 @@ import polars as pl
 from models_app.compute.arrays import Ints
 from models_app.compute.errors import InputError
 from models_app.intake.draft import PADDING, check_size, frame_of, trimmed
-from models_app.intake.plain_text import plain_line_ends
 
 csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
 
@@ -33,7 +32,7 @@ class Cells:
 
 def sample_rows(text: str, delimiter: str) -> list[list[str]]:
     """The rows at the start of a file, the last of which may be cut short."""
-    return list(_rows(text, delimiter, strict=False, **_quoting(text, delimiter)))
+    return list(_rows(text.encode(), delimiter, strict=False, **_quoting(text, delimiter)))
 
 
 def split_cells(data: bytes, delimiter: str, sample: str, width: int) -> Cells:
@@ -42,30 +41,41 @@ def split_cells(data: bytes, delimiter: str, sample: str, width: int) -> Cells:
     quoting = _quoting(sample, delimiter)
     if len(data) > _SMALL and delimiter.isascii() and not quoting and (cells := _split_quickly(data, delimiter, width)):
         return cells
-    text = plain_line_ends(data).decode()
-    attempts: list[tuple[str, dict[str, Any]]] = [
-        (text, quoting),
-        (re.sub(rf'" +(?={re.escape(delimiter)}|\n|\Z)', '"', text) if delimiter != " " else text, quoting),
-        (text, {"escapechar": "\\"}),
-        *[(text, {"quoting": csv.QUOTE_NONE})] * (delimiter == "\t"),
-    ]
-    failures = []
-    for attempt, dialect in attempts:
+    furthest = 0
+    for attempt, dialect in _dialects(data, delimiter, quoting):
         widths: list[int] = []
         try:
-            rows = _rows(attempt, delimiter, strict=True, **dialect)
-            return Cells(frame_of(widths.append(len(row)) or row for row in rows), np.array(widths))  # type: ignore[func-returns-value]
+            frame = frame_of(_measured(_rows(attempt, delimiter, strict=True, **dialect), widths))
+            return Cells(frame, np.array(widths))
         except csv.Error:
-            failures.append(len(widths) + 1)
+            furthest = max(furthest, len(widths) + 1)
     raise InputError(
-        f"Row {max(failures):,} of the file opens a quotation mark that is not closed at the end of its cell. "
+        f"Row {furthest:,} of the file opens a quotation mark that is not closed at the end of its cell. "
         'Inside a quoted cell, write a quotation mark twice ("").'
     )
 
 
-def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
-    for row in csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True, **dialect):
+def _dialects(data: bytes, delimiter: str, quoting: dict[str, Any]) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """The standard, then spaces after a closing quote, then R's backslashes, then tabs with no quoting at all."""
+    yield data, quoting
+    if delimiter != " ":
+        yield re.sub(rb'" +(?=%s|[\r\n]|\Z)' % re.escape(delimiter.encode()), b'"', data), quoting
+    if b'\\"' in data and delimiter != "\\":
+        yield data, {"escapechar": "\\"}
+    if delimiter == "\t":
+        yield data, {"quoting": csv.QUOTE_NONE}
+
+
+def _rows(data: bytes, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect):
         yield [cell.strip(PADDING) for cell in row]
+
+
+def _measured(rows: Iterator[list[str]], widths: list[int]) -> Iterator[list[str]]:
+    for row in rows:
+        widths.append(len(row))
+        yield row
 
 
 def _quoting(sample: str, delimiter: str) -> dict[str, Any]:
@@ -151,4 +161,4 @@ def _widths(data: bytes, delimiter: int) -> Ints:
         cells += len(marks)
     if not data.endswith(b"\n"):
         ends.append(np.array([cells + 1]))
-    return np.diff(np.concatenate(ends))
+    return np.ediff1d(np.concatenate(ends))

@@ -39,7 +39,8 @@ def combine(names: list[str], drafts: list[Draft]) -> Draft:
 
     check_size(sum(frame.height for frame in frames), len(spellings) + 1)
     frame = pl.concat(frames, how="diagonal")
-    roles = first.roles if "split" in first.roles or not first.roles else {"group": source} | first.roles
+    by_file = "split" not in first.roles and (first.roles or not first.has_header)
+    roles = {"group": source} | first.roles if by_file else first.roles
     understood = dict.fromkeys(phrase for draft in drafts for phrase in draft.understood)
     return replace(
         first,

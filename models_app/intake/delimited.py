@@ -62,7 +62,8 @@ class _Start:
 
 def read_column(text: PlainText, overrides: Overrides) -> Draft:
     if b'"' in text.data and re.search(r'(?m)^".*"$', text.sample) and not re.search(r'(?m)^"$', text.sample):
-        return read_grid(split_cells(text.data, _NO_DELIMITER, text.sample, 1).frame, overrides)
+        marked = re.sub(rb'(?m)^""\r?$', b"NA", text.data)  # So pandas writes a missing value in a single column.
+        return read_grid(split_cells(marked, _NO_DELIMITER, text.sample, 1).frame, overrides)
     return read_grid(split_lines(text.data).to_frame(), overrides)
 
 
@@ -189,7 +190,8 @@ def _is_table(start: _Start, text: PlainText, delimiter: str, spaced: bool) -> b
         return even >= 0.6 and usual == start.width > 1
     if verdict >= Verdict.LIKELY and not _is_sentence(first):
         return start.width > 1
-    if delimiter in ",;" and f"{delimiter} " in text.sample and is_running_text(text.lines):
+    named = start.head.has_header and even >= 0.9 and not _is_sentence(first)
+    if not named and delimiter in ",;" and f"{delimiter} " in text.sample and is_running_text(text.lines):
         return verdict == Verdict.CERTAIN or start.is_mixed
     if start.head.has_header:
         return verdict == Verdict.CERTAIN or (

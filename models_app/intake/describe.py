@@ -83,4 +83,4 @@ def _finding(table: Table) -> str:
     if table.roles["split"] != "characters":
         return f"{counted(table.rows, 'sequence')}."
     symbols = table.text(value.name).str.len_chars().cast(pl.Int64).sum()
-    return f"{counted(table.rows, 'sequence')}, with {counted(symbols, 'symbol')} in all."
+    return f"{counted(table.rows, 'sequence')}, with {counted(int(symbols), 'symbol')} in all."

@@ -68,7 +68,7 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
     _name_columns(draft, header)
     _note_subtotals(draft)
     draft.understood.append("column names from the first row" if head.has_header else "no header")
-    if head.verdict == Verdict.UNKNOWN and draft.frame.width == 1:
+    if head.verdict == Verdict.UNKNOWN:
         draft.notes.append(
             f"The first row, {_shown(header)}, was taken for the header. If it is data, say that there is no header."
         )
@@ -89,6 +89,8 @@ def _drop_blank_rows(draft: Draft) -> None:
         draft.frame = frame.filter(_is_used(frame))
         if blank := frame.height - draft.frame.height:
             draft.understood.append(f"{counted(blank, 'empty row')} skipped")
+            if frame.width == 1:
+                draft.notes.append(f"Skipped {counted(blank, 'empty row')}. To mark a gap or a break, write NA.")
     if frame.width > 1 and frame.to_series(1).has_nulls():
         comment = pl.first().str.starts_with(COMMENT) & pl.all_horizontal(pl.nth(range(1, frame.width)).is_null())
         _drop(draft, comment, "comment line")

@@ -1,9 +1,10 @@
 """Finds where a table starts, and whether its first row names the columns."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from itertools import pairwise
 from statistics import median_high
 from typing import TypeAlias
@@ -20,7 +21,7 @@ _USUAL_NAME = re.compile(
     r"|event|activity|action|step|time|timestamp|date|day|month|year|word|token|tag|text|symbol|code|sequence|path"
     r"|journey|weather|from|to|source|target|observation|outcome|rating|regime|count|column|genotype)s?[0-9]*$"
 )
-_MOST_TITLES = 40
+_MOST_TITLES = 100
 _JUDGED_COLUMNS = 60
 _JUDGED_ROWS = 20
 
@@ -32,6 +33,16 @@ class Verdict(IntEnum):
     UNKNOWN = 1
     LIKELY = 2
     CERTAIN = 3
+
+
+class _Vote(Enum):
+    """What one cell of the first row suggests."""
+
+    MEASURE = auto()
+    ALIKE = auto()
+    NONE = auto()
+    NAME = auto()
+    OVER_MEASURES = auto()
 
 
 @dataclass(frozen=True)
@@ -82,107 +93,107 @@ def judge(first: Row, below: Sequence[Row]) -> Verdict:
     body = [row for row in below if any(row)]
     unlike = [row for row in body if row != first]  # A header may be repeated, where exports were joined.
     known = {cell for row in (unlike if len(first) > 1 and unlike else body) for cell in row}
-    cells = [(place, cell) for place, cell in enumerate(first[:_JUDGED_COLUMNS]) if cell]
-    over_measures = named = alike = 0
-    measures: list[str] = []
-    measured_below: list[str] = []
-    for place, cell in cells:
-        column = cells_at(unlike, place)
-        if is_measure(cell):
-            if not column or any(map(is_measure, column[:_JUDGED_ROWS])):
-                measures.append(cell)
-                measured_below += column[:_JUDGED_ROWS]
-            elif cell not in known:
-                named += 1
-        elif cell in MISSING_MEASURES:
-            alike += 1
-        elif holds_measures(column) and cell not in column:
-            over_measures += 1
-        elif cell in known and not (is_usual_name(cell) and len(first) > 1 and cell not in column):
-            alike += 1
-        elif is_usual_name(cell):
-            named += 1
-        elif column and _shape(cell) in map(_shape, column) and (len(cell) == len(first) == 1 or not cell.isalpha()):
-            alike += len(column) < 5 or 2 * len(set(column)) > len(column) or len(first) == 1
-        else:
-            named += len(column) >= 4 and 2 * len(set(column)) <= len(column)
+    columns = [(cell, cells_at(unlike, place)) for place, cell in enumerate(first[:_JUDGED_COLUMNS]) if cell]
+    votes = [_vote(cell, column, known, alone=len(first) == 1) for cell, column in columns]
+    count = Counter(votes)
 
-    if _number_the_columns(measures, measured_below, bool(over_measures or named or not first[0])):
+    if measures := [each for each, vote in zip(columns, votes, strict=True) if vote is _Vote.MEASURE]:
+        headed = count[_Vote.OVER_MEASURES] > len(measures) or _number_the_columns(measures, first[0], votes[0])
+        return Verdict.CERTAIN if headed else Verdict.DATA
+    if count[_Vote.OVER_MEASURES]:
         return Verdict.CERTAIN
-    if over_measures > len(measures):
-        return Verdict.CERTAIN
-    if measures or alike > named or (alike == named > 0 and not any(is_usual_name(cell) for _, cell in cells)):
-        return Verdict.DATA
-    return Verdict.LIKELY if 2 * named >= len(cells) else Verdict.UNKNOWN
+    named, alike = count[_Vote.NAME], count[_Vote.ALIKE]
+    if alike == named > 0:  # A column may share its name with one of its values.
+        if all(is_usual_name(cell) for cell, _ in columns):
+            return Verdict.LIKELY
+        return Verdict.UNKNOWN if len(body) >= 8 else Verdict.DATA
+    return Verdict.DATA if alike > named else Verdict.LIKELY if 2 * named >= len(columns) else Verdict.UNKNOWN
+
+
+def _vote(cell: str, column: list[str], known: set[str], alone: bool) -> _Vote:
+    if is_measure(cell):
+        among_measures = not column or any(map(is_measure, column[:_JUDGED_ROWS]))
+        return _Vote.MEASURE if among_measures else _Vote.ALIKE if cell in known else _Vote.NAME
+    if cell in MISSING_MEASURES:
+        return _Vote.ALIKE
+    if holds_measures(column) and cell not in column:
+        return _Vote.OVER_MEASURES
+    if cell in known:
+        return _Vote.ALIKE
+    repetitive = len(column) >= 4 and 2 * len(set(column)) <= len(column)
+    is_code = (len(cell) == 1 and alone) or not cell.isalpha()
+    if is_code and _shape(cell) in map(_shape, column):
+        return _Vote.NONE if repetitive and not alone else _Vote.ALIKE
+    return _Vote.NAME if repetitive or is_usual_name(cell) else _Vote.NONE
 
 
 def _shape(cell: str) -> str:
-    return re.sub("[0-9]+", "0", cell) if len(cell) > 1 else "A" if cell.isupper() else "a"
+    return re.sub("[0-9]+", "0", cell) if len(cell) > 1 or not cell.isalpha() else "A" if cell.isupper() else "a"
 
 
-def _number_the_columns(cells: list[str], below: list[str], beside_a_name: bool) -> bool:
-    """Whether a row's numbers or dates are the names of columns: years, days, or 1, 2, 3."""
+def _number_the_columns(measures: list[tuple[str, list[str]]], corner: str, corner_vote: _Vote) -> bool:
+    """Whether a row's numbers or dates name the columns, as years, days, doses or 1, 2, 3 do."""
+    cells = [cell for cell, _ in measures]
+    below = [cell for _, column in measures for cell in column[:_JUDGED_ROWS]]
     if len(cells) < 2 or not below:
         return False
     if not any(map(is_number, cells)):
         return all(map(is_number, below))
-    if not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+    if not (steps := _steps(cells)):
         return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    if len(steps) > 1 or min(steps) < 1:
-        return False
-    if int(cells[0]) >= 1900 and int(cells[-1]) <= 2100 and steps <= {1, 5, 10}:
+    if corner_vote is _Vote.OVER_MEASURES or (corner_vote is _Vote.NAME and is_usual_name(corner)):
+        return True
+    beside_a_name = not corner or corner_vote is _Vote.NAME
+    if all(re.fullmatch("(19|20)[0-9]{2}", cell) for cell in cells):
         return beside_a_name or not any(re.fullmatch(r"[12][0-9]{3}(\..*)?", cell) for cell in below)
-    over_fractions = len(below) >= 10 * len(cells) and not any(cell.lstrip("-").isdecimal() for cell in below)
-    return steps == {1} and int(cells[0]) <= 1 and (beside_a_name or over_fractions)
+    if steps == {1} and cells[0] in ("0", "1"):
+        return beside_a_name or (
+            len(below) >= 10 * len(cells) and not any(cell.lstrip("-").isdecimal() for cell in below)
+        )
+    next_row = [column[0] for _, column in measures if column]
+    return len(cells) >= 5 and corner_vote in (_Vote.NONE, _Vote.NAME) and not _steps(next_row)
+
+
+def _steps(cells: list[str]) -> set[float]:
+    """The steps between numbers that only rise or only fall, and none for any others."""
+    if not all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell) for cell in cells):
+        return set()
+    steps = {float(after) - float(before) for before, after in pairwise(cells)}
+    return steps if all(step > 0 for step in steps) or all(step < 0 for step in steps) else set()
 
 
 def _below_titles(rows: Sequence[Row], used: list[int]) -> int:
+    """The first row that is as full as the table's, and has only titles or details of the export above it."""
     usual = median_high(filled(rows[index]) for index in used[len(used) // 2 :])
-    top = rows[used[0]]
-    if len(used) < 2:
-        return used[0]
-
-    def verdict(index: int) -> Verdict:
-        return judge(rows[index], rows[index + 1 :])
-
-    def foreign(above: list[int], index: int) -> bool:
-        """The first of several sequences is short at times, but is made of the same states as the rest."""
-        words = {cell for place in above for cell in rows[place] if cell and not is_measure(cell)}
-        return bool(words) and (
-            verdict(index) >= Verdict.LIKELY or words.isdisjoint(c for r in rows[index:] for c in r)
-        )
-
-    for count, index in enumerate(used[:_MOST_TITLES]):
-        above, row = used[:count], rows[index]
-        if not above or index == used[-1]:
-            continue
-        widest = max(filled(rows[place]) for place in above)
-        apart = above[-1] < index - 1
+    for count, index in enumerate(used[1:-1][:_MOST_TITLES], 1):
+        row = rows[index]
         # A header leaves the first cell blank above the names of rows.
-        full = filled(row) + (not row[0]) >= usual
-        if widest < filled(row) and full:
-            one_each = widest == 1 and all(rows[place][0] or apart for place in above)
-            needed = Verdict.DATA if one_each and _are_sentences([rows[place] for place in above]) else Verdict.LIKELY
-            needed = min(needed, Verdict.UNKNOWN) if apart else needed
-            if verdict(index) >= needed and foreign(above, index) and not _is_units_row(top, row, count):
+        if filled(row) + (not row[0]) >= usual:
+            above = [rows[place] for place in used[:count]]
+            if _are_titles(above, row, rows[index + 1 :], apart=used[count - 1] < index - 1):
                 return index
-        elif full and (apart or (count == 1 and len(set(top)) < len(top) and len(set(row)) == len(row))):
-            # Details of the export, as wide as the table, or a row of group names.
-            if verdict(index) >= Verdict.LIKELY and not (count == 1 and apart and _is_units_row(top, row, count)):
-                if judge(top, rows[index + 1 :]) < Verdict.CERTAIN or not apart or _are_details(rows, above, index):
-                    return index
     return used[0]
 
 
-def _are_sentences(rows: list[Row]) -> bool:
-    return all(re.search(r"[^\W\d_]{2}.*[ :]|[^\W\d_]{6}|^#", "".join(row)) for row in rows)
+def _are_titles(above: list[Row], row: Row, below: Sequence[Row], apart: bool) -> bool:
+    """`apart`: a blank row lies between them and `row`."""
+    top, widest = above[0], max(map(filled, above))
+    if len(above) == 1 and filled(top) > 1 and any(re.fullmatch(r"[(\[].*[)\]]|%", cell) for cell in row):
+        return False  # A header over its units.
+    if widest >= filled(row):
+        are_groups = len(above) == 1 and len(set(top)) < len(top) and len(set(row)) == len(row)
+        are_details = apart and top != row and len(above) <= 12
+        return (are_groups or are_details) and judge(row, below) >= Verdict.LIKELY
+
+    words = {cell for title in above for cell in title if cell and not is_measure(cell)}
+    verdict = judge(row, below)
+    if not words or verdict >= Verdict.LIKELY:
+        return bool(words)
+    # The first of several sequences may be short too, but is made of the same states as the rest.
+    foreign = words.isdisjoint(cell for each in (row, *below) for cell in each)
+    lone_phrases = widest == 1 and all((title[0] or apart) and _is_phrase("".join(title)) for title in above)
+    return foreign and (lone_phrases or (apart and verdict == Verdict.UNKNOWN))
 
 
-def _are_details(rows: Sequence[Row], above: list[int], index: int) -> bool:
-    """Whether the rows above a blank one are no table of the same columns as those below it."""
-    return rows[above[0]] != rows[index] and len(above) <= 12
-
-
-def _is_units_row(top: Row, row: Row, count: int) -> bool:
-    return count == 1 and filled(top) > 1 and any(re.fullmatch(r"[(\[].*[)\]]|%", cell) for cell in row)
+def _is_phrase(text: str) -> bool:
+    return re.search(r"[^\W\d_]{2}.*[ :]|[^\W\d_]{6}|^#", text[:200]) is not None

@@ -64,7 +64,7 @@ def commonest_spellings(counts: Mapping[str, int], case: str | None) -> dict[str
     """For each rarer spelling of a word, the commonest one."""
     if case == "keep":
         return {}
-    changes = {}
+    changes: dict[str, str] = {}
     for spellings in _by_word(counts).values():
         if len(spellings) > 1 and (case == "merge" or _is_one_word(spellings)):
             commonest = max(spellings, key=lambda spelling: (counts[spelling], spelling))

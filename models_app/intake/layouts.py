@@ -62,8 +62,8 @@ def _read_rows(text: PlainText, comments: list[str], is_export: bool, overrides:
     delimiter = overrides.delimiter or _delimiter(text)
     split = overrides.delimiter or _step_separator(text.lines, delimiter)
     if overrides.layout != "lines":
-        if is_export and overrides.header is None:
-            _refuse_lone_header(text.lines, split)
+        if is_export and overrides.header is None and len(text.lines) == 1:
+            _refuse_lone_header(text.lines[0], split)
         if draft := _as_table(text, comments, delimiter, split, is_export, overrides):
             return draft
         if not overrides.delimiter and delimiter not in ("\t", "|") and is_running_text(text.lines):
@@ -98,7 +98,7 @@ def _as_table(
 
 
 def _delimiter(text: PlainText) -> str | None:
-    unquoted = re.sub(r'"[^"]*"', "q", text.sample).split("\n", SAMPLED_ROWS)[:SAMPLED_ROWS]
+    unquoted = re.sub(r'"[^"]*"|\0', "q", text.sample).split("\n", SAMPLED_ROWS)[:SAMPLED_ROWS]
     lines = [line for line in unquoted if line.strip() and not line.startswith(COMMENT)]
     # One that only a title or a stray line holds is no candidate.
     present = [mark for mark in _DELIMITERS if 3 * sum(mark in line for line in lines) > max(len(lines), 2)]
@@ -106,7 +106,8 @@ def _delimiter(text: PlainText) -> str | None:
         return None
     if "\t" in present and all(re.search(r"\S +\S", line) and all(map(is_number, line.split())) for line in lines):
         return None  # Aligned by tabs and spaces together.
-    steady = [mark for mark in present if len({line.count(mark) for line in lines[:-1] or lines}) == 1]
+    rows = [line for line in lines if any(mark in line for mark in present)]
+    steady = [mark for mark in present if len({line.count(mark) for line in rows[:-1] or rows}) == 1]
     if steady or len(present) == 1:
         return (steady or present)[0]
     dialect = clevercsv.Detector().detect("\n".join(line[:2_000] for line in lines[:60]), delimiters=present)
@@ -135,15 +136,15 @@ def _step_separator(lines: list[str], delimiter: str | None) -> str | None:
     bare = [line for line in lines if not is_measure(line) and not line.startswith('"')]
     # Where most sequences have a single step, the delimiter is too rare to have been taken for one.
     rare = next((mark for mark in _DELIMITERS if any(mark in line for line in bare)), None)
-    return " " if spaced else rare
+    return " " if spaced and not (rare and count(f"{rare} ") >= count(" ")) else rare
 
 
-def _refuse_lone_header(lines: list[str], split: str | None) -> None:
-    names = lines[0].split(split) if split and split in _DELIMITERS else lines[:1]
+def _refuse_lone_header(line: str, split: str | None) -> None:
+    names = line.split(split) if split and split in _DELIMITERS else [line]
     distinct = len(set(names)) == len(names) > 1 and not any(map(is_measure, names))
-    if len(lines) == 1 and (distinct or (not split and is_usual_name(lines[0]))):
+    if distinct or (not split and is_usual_name(line)):
         raise InputError(
-            f"The file has a header, {quoted(lines[0])}, but no rows: it is empty. "
+            f"The file has a header, {quoted(line)}, but no rows: it is empty. "
             "If that line is data, say that there is no header."
         )
 
@@ -164,7 +165,7 @@ def _names_one_column(lines: list[str], is_export: bool) -> bool:
         return False
     words = {word for line in rest for word in re.split(r"[\s,;|>-]+", line[:2_000])}
     if is_usual_name(first) and " " not in first:
-        return first not in words or is_running_text(rest)
+        return (first not in words and not first[-1].isdigit()) or is_running_text(rest)
     if not words.isdisjoint(first.split()):
         return False
     repetitive = len(rest) >= 4 and 2 * len(set(rest)) <= len(rest)

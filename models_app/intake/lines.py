@@ -69,6 +69,5 @@ def are_strings(lines: Sequence[str]) -> bool:
         return False
     if "".join(symbols).strip("-").isdecimal():
         return length >= 20 or (length >= 4 and symbols <= {"0", "1"}) or (length >= 2 * len(symbols) and length >= 6)
-    return length > 64 or (
-        length >= 4 and (symbols <= set("ACGTUN") or len(symbols) < length <= 64 and len(symbols) <= 6)
-    )
+    small_alphabet = symbols <= set("ACGTUN") or len(symbols) < min(length, 7)
+    return length > 64 or (length >= 4 and small_alphabet)

@@ -70,6 +70,10 @@ def _is_complete(values: pl.Series, cells: pl.Series) -> bool:
     return values.null_count() == cells.null_count() and math.isfinite(values.sum())
 
 
+def are_plain_numbers(cells: pl.Series) -> bool:
+    return _is_complete(cells.cast(pl.Float64, strict=False), cells)
+
+
 def _by_mark(cells: pl.Series, conventions: Conventions) -> dict[str, pl.Series]:
     marks = [conventions.decimal] if conventions.decimal else list(_GRAMMARS)
     return {mark: _parse(cells, mark) for mark in marks}

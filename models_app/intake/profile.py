@@ -2,9 +2,9 @@
 
 import heapq
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -14,12 +14,12 @@ from models_app.compute.parallel import parallel_map
 from models_app.intake import labels
 from models_app.intake.column import Column, ColumnType, Conventions, Reading
 from models_app.intake.limits import CELL_BYTES
-from models_app.intake.numbers import is_number, read_numbers
+from models_app.intake.numbers import are_plain_numbers, is_number, read_numbers
 from models_app.intake.times import is_time, numbers_as_times, read_times
 from models_app.wording import counted
 
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:u?u?id|guid|key)$|^id[\W_]|^(?:case|user|session|customer|patient|row)(?:id|[\W_]?n(?:o|umber))?$"
+    r"(?i:(?:^|[\W_])(?:u?u?id|guid)$|^id[\W_]|^(?:case|user|session|customer|patient|row)(?:id|[\W_]?n(?:o|umber))?$"
     r"|^case:concept:name$)|[a-z]I[dD]$"
 )
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
@@ -62,19 +62,26 @@ def profile(cells: pl.Series, conventions: Conventions) -> Profiled:
     if named_as_id and conventions.missing is None:
         conventions = replace(conventions, missing=())
 
+    measured = _as_measures(cells, sample, conventions, named_as_id)
+    return measured or Profiled(_text_column(cells, sample, conventions, named_as_id=named_as_id), cells)
+
+
+def _as_measures(cells: pl.Series, sample: list[str], conventions: Conventions, named_as_id: bool) -> Profiled | None:
+    """None unless the column holds numbers or times."""
     marks = labels.MISSING_MEASURES if conventions.missing is None else conventions.missing
-    if given := [cell for cell in sample if cell not in marks] or sample_of(labels.without(cells, marks)):
-        for type_, read in _readers(given):
-            present = _marks_in(cells, marks)
-            measured = labels.without(cells, present)
-            reading = read(measured, given, conventions)
-            column = _measured_column(type_, measured, given, reading, named_as_id)
-            if column and type_ == "number" and not (column.is_id or column.strays or column.ambiguity):
-                if as_times := numbers_as_times(reading.values, given):
-                    reading, column = as_times, _measured_column("time", measured, given, as_times, False)
-            if column:
-                return Profiled(_with_marks(column, present), cells, reading)
-    return Profiled(_text_column(cells, sample, conventions, named_as_id=named_as_id), cells)
+    given = [cell for cell in sample if cell not in marks] or sample_of(labels.without(cells, marks))
+    if (type_ := _likely_type(given)) == "text":
+        return None
+    # In a wide table, a search of each column for the marks would cost more than all the rest.
+    unmarked = conventions.missing is None and len(cells) < 100_000 and are_plain_numbers(cells)
+    present = {} if unmarked else _marks_in(cells, marks)
+    measured = labels.without(cells, present)
+    reading = (read_numbers if type_ == "number" else read_times)(measured, given, conventions)
+    column = _measured_column(type_, measured, given, reading, named_as_id)
+    may_be_dates = column and type_ == "number" and not (column.is_id or column.strays or column.ambiguity)
+    if may_be_dates and (as_times := numbers_as_times(reading.values, given)):
+        reading, column = as_times, _measured_column("time", measured, given, as_times, named_as_id=False)
+    return Profiled(_with_marks(column, present), cells, reading) if column else None
 
 
 def profile_verbatim(cells: pl.Series, layout: str, roles: Mapping[str, str]) -> Profiled:
@@ -114,11 +121,11 @@ def describe_stray(cells: pl.Series, values: pl.Series, type_: ColumnType, rows:
     return f"Row {row:,} of {quoted(cells.name)} is {quoted(cells[index])}, which is not {what}."
 
 
-def _readers(sample: list[str]) -> list[tuple[ColumnType, Callable[..., Reading]]]:
+def _likely_type(sample: list[str]) -> ColumnType:
     few = sample[:: len(sample) // 12 + 1]
-    if 2 * sum(map(is_number, few)) >= len(few):
-        return [("number", read_numbers)]
-    return [("time", read_times)] if 2 * sum(map(is_time, few)) >= len(few) else []
+    if 2 * sum(map(is_number, few)) >= len(few) > 0:
+        return "number"
+    return "time" if 2 * sum(map(is_time, few)) >= len(few) > 0 else "text"
 
 
 def _marks_in(cells: pl.Series, marks: Sequence[str]) -> dict[str, int]:
@@ -128,8 +135,8 @@ def _marks_in(cells: pl.Series, marks: Sequence[str]) -> dict[str, int]:
 
 
 def _distinct(cells: pl.Series) -> int:
-    exact = len(cells) <= _COUNTABLE or (estimate := min(cells.approx_n_unique(), len(cells))) <= 2 * _COMMONEST  # type: ignore[type-var, operator]
-    return (cells.n_unique() if exact else int(estimate)) - cells.has_nulls()  # type: ignore[arg-type]
+    estimate = min(cast(int, cells.approx_n_unique()), len(cells)) if len(cells) > _COUNTABLE else 0
+    return (estimate if estimate > 2 * _COMMONEST else cells.n_unique()) - cells.has_nulls()
 
 
 def _measured_column(

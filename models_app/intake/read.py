@@ -118,7 +118,7 @@ def _with_roles(draft: Draft) -> Draft:
 def _table(draft: Draft, overrides: Overrides) -> Table:
     if draft.frame.is_empty():
         raise InputError("The file is empty.")
-    missing = None if overrides.missing is None else tuple(mark for mark in overrides.missing if mark)
+    missing = None if overrides.missing is None else _spellings(overrides.missing)
     conventions = Conventions(
         missing, overrides.case, overrides.decimal, overrides.dates, draft.likely_decimal, draft.typed
     )
@@ -144,6 +144,12 @@ def _table(draft: Draft, overrides: Overrides) -> Table:
         draft.sheets,
         conventions,
     )
+
+
+def _spellings(marks: list[str]) -> tuple[str, ...]:
+    """In a column of decimals, -999 is written -999.0."""
+    whole = [mark for mark in marks if re.fullmatch("-?[0-9]+", mark)]
+    return (*filter(None, marks), *(mark + point + "0" * zeros for mark in whole for point in ".," for zeros in (1, 2)))
 
 
 def _value_styles(profiled: list[Profiled]) -> list[str]:

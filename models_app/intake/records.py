@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ import polars as pl
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.intake.draft import Draft, cell_text, check_size, distinct_names, frame_of, trimmed
 from models_app.intake.grid import read_grid
+from models_app.intake.labels import FEW
 from models_app.intake.limits import UNPACKED_BYTES
 from models_app.intake.overrides import Overrides
 
@@ -76,9 +78,14 @@ def _read_document(document: Any, overrides: Overrides) -> Draft:
 def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
     """Rows under some key, columns by name, sequences by name, or any of the forms that pandas writes."""
     values = list(document.values())
-    if isinstance(names := document.get("columns"), list) and isinstance(rows := document.get("data"), list):
-        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
-            return read_records(dict(zip(distinct_names(map(_cell, names)), row, strict=True)) for row in rows)
+    names, rows = document.get("columns"), document.get("data")
+    if (
+        isinstance(names, list)
+        and isinstance(rows, list)
+        and all(isinstance(row, list) and len(row) == len(names) for row in rows)
+    ):
+        keys = distinct_names(map(_cell, names))
+        return read_records(dict(zip(keys, row, strict=True)) for row in rows)
     nested = [
         key
         for key, value in document.items()
@@ -99,7 +106,7 @@ def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
         return draft
     if values and all(isinstance(value, dict) for value in values):
         if all(key.isdecimal() for key in values[0]):
-            keys = dict.fromkeys(key for value in values for key in value)
+            keys = list(dict.fromkeys(key for value in values for key in value))
             return read_records({name: column.get(key) for name, column in document.items()} for key in keys)
         return read_records({"row id": key, **value} for key, value in document.items())
     return read_records([document])
@@ -133,7 +140,15 @@ def _columns(records: list[Any], prefix: str, height: int) -> Iterator[tuple[str
             values = [None if isinstance(value, dict) else value for value in values]
             if all(value is None for value in values):
                 continue
-        yield name, pl.Series([_cell(value) or None for value in values], dtype=pl.String)
+        yield name, _cells(values)
+
+
+def _cells(values: list[Any]) -> pl.Series:
+    if len(values) > FEW and set(map(type, values)) <= {str, type(None)}:
+        text = "".join(filter(None, values))
+        if text.isprintable() and unicodedata.is_normalized("NFC", text):
+            return pl.Series("cell", values, pl.String).to_frame().select(trimmed(pl.first())).to_series()
+    return pl.Series([_cell(value) or None for value in values], dtype=pl.String)
 
 
 def _cell(value: Any) -> str:
@@ -185,5 +200,5 @@ def _as_text(column: pl.Series) -> Iterator[pl.Series]:
     elif dtype.is_numeric() or dtype.is_temporal():
         yield (column.fill_nan(None) if dtype.is_float() else column).cast(pl.String)
     else:
-        cells = column.cast(pl.String).to_frame("cell").select(trimmed(pl.first().str.normalize("NFC")))
-        yield cells.to_series().alias(column.name)
+        text = column.cast(pl.String).to_frame("cell").select(trimmed(pl.first().str.normalize("NFC")))
+        yield text.to_series().alias(column.name)

@@ -39,11 +39,11 @@ def select(
         column = table.column(name, "where")
         tests = rule if isinstance(rule, Mapping) else {"in": rule if isinstance(rule, list) else [rule]}
         passed, by_case = _filter(table, column, tests, group, new_data)
-        before, passing = passing.sum(), passing & passed
+        before, passing = int(passing.sum()), passing & passed
         whole_cases = ", a value given once holding for its whole case" * by_case
         notes.append(
             f"The filter {quoted(column.name)} {_described(tests)} dropped "
-            f"{counted(before - passing.sum(), 'row')} of {before:,}{whole_cases}."
+            f"{counted(before - int(passing.sum()), 'row')} of {before:,}{whole_cases}."
         )
         if not passing.any():
             raise InputError(f"No row passes the filter. {' '.join(notes)}", "where")

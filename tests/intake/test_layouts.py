@@ -34,6 +34,10 @@ PROSE = (
         ("a > b\nb > a\n", "lines", ">", 2),
         ("a\xa0>\xa0b\nb\n", "lines", ">", 2),
         ("a\nb\na\nb\na,b\n", "lines", ",", 5),
+        ("day,night,day\nnight,day\n", "lines", ",", 2),
+        ("state0\nstate1 state2\nstate2 state1 state1\n", "lines", "words", 3),
+        ("stage1,stage2,stage3\nstage2,stage4\n", "lines", ",", 2),
+        ("C, G, G\nG\nT\nT\nA", "lines", ",", 5),
         ("a>b>c", "lines", ">", 1),
         ("home\nhome > cart\ncart > home\n", "lines", ">", 3),
         ("a -> b -> b\nb -> a\n", "lines", "->", 2),
@@ -68,6 +72,10 @@ def test_lines_without_a_header_are_sequences(text, layout, split, rows):
         ("a b\nb a\n", 2, 2),
         ("a b c\nd e f\n", 2, 3),
         ("a,b\nb,a\n", 2, 2),
+        ("day,night\nnight,day\n", 2, 2),
+        ("state0\nstate1\nstate2\n", 3, 1),
+        ("rare,1.5,2.5\n" + "usual,3.5,2.5\n" * 9, 10, 3),
+        (",1.5,2.5\n1,3.5,2.5\n", 2, 3),
         ("a,b,\nb,a,b\nb,b,a\n", 3, 3),
         ("a,,\nb,a,b\nb,b,a\n", 3, 3),
         ("u1,sun\nu2,rain\nu3,sun\n", 3, 2),
@@ -120,6 +128,9 @@ def test_even_rows_without_a_header_are_a_table(text, rows, columns):
         ("id,1,2,3\n1,2,2,1\n2,1,1,2\n", ["id", "1", "2", "3"], 2),
         ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", ["country", "2019", "2020"], 2),
         ("loan,2026-01,2026-02\nx,ok,late\ny,ok,ok\n", ["loan", "2026-01", "2026-02"], 2),
+        ("id,0,5,30\n1,0.1,0.4,0.2\n2,0.3,0.1,0.2\n", ["id", "0", "5", "30"], 2),
+        ("gene,0,1,2,4,8\nabc,5,3,2,7,1\nxyz,1,1,4,2,2\n", ["gene", "0", "1", "2", "4", "8"], 2),
+        ("rain,wind\n" + "rain,strong\ndry,weak\n" * 5, ["rain", "wind"], 10),
         (",a,b\na,0,1\nb,1,0\n", ["row id", "a", "b"], 2),
         (",0,1\n0,0.5,0.7\n1,0.1,0.2\n", ["row id", "0", "1"], 2),
         ("     x   y\n1    4  53\n2    5  63\n", ["row id", "x", "y"], 2),
@@ -139,6 +150,11 @@ def test_a_header_is_recognised(text, names, rows):
 
 def test_a_doubtful_header_is_noted():
     assert "'fog'" in read_text("fog\nsun\nrain\n").notes[0]
+
+
+def test_an_empty_cell_of_a_single_column_is_missing_where_it_is_quoted():
+    assert read_text('state\na\n""\nb\n').labels("state").to_list() == ["a", None, "b"]
+    assert "empty row" in read_text("state\na\n\nb\n").notes[0]
 
 
 def test_a_single_column_is_the_value_and_may_hold_paths():

@@ -30,7 +30,9 @@ SPELLINGS = {
     "clean": lambda text: text,
     "no last line end": str.rstrip,
     "windows line ends": lambda text: text.replace("\n", "\r\n"),
-    "windows line ends, quotes and blank lines": lambda text: ("# a b\n\n" + quote_all(text) + "\n\n").replace("\n", "\r\n"),
+    "windows line ends, quotes and blank lines": lambda text: ("# a b\n\n" + quote_all(text) + "\n\n").replace(
+        "\n", "\r\n"
+    ),
     "windows line ends and spaces": lambda text: text.replace(",", " ").replace("\n", "\r\n"),
     "mac line ends": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: text.encode("utf-8-sig"),

@@ -9,7 +9,7 @@ from models_app.intake.read import read_text
 
 
 def column_of(cells, **overrides):
-    return read_text("k\tx\n" + "".join(f"r{row}\t{cell}\n" for row, cell in enumerate(cells)), overrides)
+    return read_text("name\tx\n" + "".join(f"r{row}\t{cell}\n" for row, cell in enumerate(cells)), overrides)
 
 
 @pytest.mark.parametrize(
@@ -203,6 +203,10 @@ def test_missing_marks_are_counted_and_can_be_changed():
     assert column_of(cells).labels("x").to_list() == ["a"] + [None] * 7
     assert "6 cells" in column_of(cells).notes[0]
     assert column_of(cells, missing=["a"]).labels("x").to_list() == [None, None, *cells[2:]]
+
+
+def test_a_number_that_marks_a_missing_value_may_have_decimals():
+    assert column_of(["1.5", "-999", "-999.0"], missing=["-999"]).numbers("x").to_list() == [1.5, None, None]
 
 
 def test_an_id_or_a_state_of_the_model_is_never_missing():
