@@ -31,8 +31,10 @@ def read_plain(text: PlainText, name: str, overrides: Overrides) -> Draft:
     if not re.search(rb'[^\s,;|"\0]', body.data):
         raise InputError("The file is empty" + (" below its comments or skipped lines." if body is not text else "."))
 
+    is_named_json = _ends_in(name, "jsonl?|ndjson")
+    body = body if layout == "text" or is_named_json else body.without_brackets()
     undecided = layout is None and overrides.delimiter is None
-    if undecided and (is_json(body.data) or _ends_in(name, "jsonl?|ndjson")):
+    if undecided and (is_named_json or is_json(body.data)):
         return read_json(body.data, overrides)
     if undecided and re.match(r"(?i)\s*<(\?xml|!doctype|html|table)", text.sample):
         raise InputError("The file is XML or a web page. Open it in a spreadsheet, and save it as CSV or xlsx.")

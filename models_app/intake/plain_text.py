@@ -18,6 +18,7 @@ _FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 # A no-break space, unless it parts the thousands of a number.
 _HARD_SPACE = re.compile(rb"\xc2\xa0(?:(?![0-9]{3})|(?<![0-9]..))")
 _COMMENTS = re.compile(rb'(?:[ \t\r]*\n|"?(?:#+[ \t\r]|#+(?=\n)|//|% ).*\n)*')
+_BRACKETED = re.compile(r'(?=.*[,; ])[(\[]+[^()\[\]{}"]*[)\]]+,?')
 _HASHED_LINES = re.compile(rb"(?:[ \t\r]*\n|#.*\n)*")
 
 
@@ -65,6 +66,12 @@ class PlainText:
 
     def below(self, lines: int) -> "PlainText":
         return PlainText(b"".join(self.data.split(b"\n", lines)[lines:]))
+
+    def without_brackets(self) -> "PlainText":
+        """Rows that were typed or printed as (1, 2), [1 2] or ['a', 'b'], without their brackets and quotes."""
+        if not all(map(_BRACKETED.fullmatch, self.lines)):
+            return self
+        return PlainText(re.sub(rb"(?m)^[ \t]*[(\[]+ *| *[)\]]+,?[ \t\r]*$|\B'|'\B", b"", self.data))
 
     def without_leading_comments(self) -> tuple[list[str], "PlainText"]:
         """A line such as '#ff0000' is a comment only where no later one begins so."""

@@ -148,6 +148,17 @@ def test_a_header_is_recognised(text, names, rows):
     assert (table.layout, table.names, table.rows) == ("table", names, rows)
 
 
+@pytest.mark.parametrize(
+    "text", ["(1, 2)\n(3, -4)\n", "[1, 2],\n[3, -4]", "[[ 1  2]\n [ 3 -4]]\n", "[[1, 2], [3, -4]]"]
+)
+def test_points_may_stand_in_brackets(contents, text):
+    assert contents(read_text(text)) == {"column_1": [1, 3], "column_2": [2, -4]}
+
+
+def test_sequences_may_be_printed_lists():
+    assert read_text("['a', 'b', 'b']\n['b', 'a']").text("sequence").to_list() == ["a, b, b", "b, a"]
+
+
 def test_a_doubtful_header_is_noted():
     assert "'fog'" in read_text("fog\nsun\nrain\n").notes[0]
 
