@@ -100,20 +100,20 @@ def network(
     """
     axes = slice(None, None, -1 if sideways else 1)
     count, centres = len(labels), layout.centres[:, axes]
-    diameters = np.full(count, 16.0 if count <= _MOST_LABELLED_NODES else 7.0)
-    ends = layout.centres[edges]
-    paths = [np.array([start, *bends, end])[:, axes] for (start, end), bends in zip(ends, layout.bends, strict=True)]
-    bands = (
-        np.full(len(edges), 2 if count <= _MOST_LABELLED_NODES else 0) if strengths is None else _bands(strengths**2)
-    )
+    # Among many nodes, arrowheads and detours would hide more than they tell.
+    is_small = count <= _MOST_LABELLED_NODES
+    diameters = np.full(count, 16.0 if is_small else 7.0)
+    routes = zip(layout.centres[edges], layout.bends, strict=True)
+    paths = [np.array([start, *(bends if is_small else ()), end])[:, axes] for (start, end), bends in routes]
+    bands = np.full(len(edges), 2 if is_small else 0) if strengths is None else _bands(strengths**2)
     traces = []
     for band in np.unique(bands):
         rows = np.flatnonzero(bands == band)
-        heads = diameters[edges[rows, 1]] if directed else None
+        heads = diameters[edges[rows, 1]] if directed and is_small else None
         traces += _edge_traces([paths[row] for row in rows], heads, _WIDTHS[band])
     shades = [colour(1) if node == marked else ACCENT for node in range(count)]
     nodes = _node_trace(centres, diameters, shades, safe_all(labels, 80))
-    if count <= _MOST_LABELLED_NODES:
+    if is_small:
         place = "top center" if sideways else "middle right"
         nodes |= {"mode": "markers+text", "text": safe_all(labels, 22), "textposition": place}
     return figure(

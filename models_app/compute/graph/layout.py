@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import isotonic_regression
 from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.graph.structure import links
@@ -51,27 +52,28 @@ def stress_layout(edges: Ints, sizes: Floats, gap: float) -> Layout:
     centred = squared - squared.mean(axis=0) - squared.mean(axis=1)[:, None] + squared.mean()
     spread, axes = eigh(-centred / 2, subset_by_index=(count - 2, count - 1))
     # The ring parts nodes that classical scaling puts on one spot.
-    points = axes * np.sqrt(np.abs(spread)) @ [1j, 1] + ring_layout(count, 0.05) @ [1, 1j]
+    points = (axes * np.sqrt(np.abs(spread)))[:, ::-1] + ring_layout(count, 0.05)
     weight = np.divide(1, squared, out=np.zeros_like(squared), where=squared > 0)
-    solver = np.linalg.inv(np.diag(weight.sum(axis=1)) - weight + 1 / count)
+    solver, wish = np.linalg.inv(np.diag(weight.sum(axis=1)) - weight + 1 / count), weight * hops
     for _ in range(_STRESS_STEPS):
-        pull = weight * hops / (np.abs(points[:, None] - points) + 1e-9)
-        points = solver @ (pull.sum(axis=1) * points - pull @ points)
-    centres = np.column_stack([points.real, points.imag]) * (sizes.mean(axis=0) + gap) * 1.1
+        pull = wish / (cdist(points, points) + 1e-9)
+        points = solver @ (pull.sum(axis=1)[:, None] * points - pull @ points)
+    centres = points * (sizes.mean(axis=0) + gap) * 1.1
     return Layout(_parted(centres, sizes + gap / 2), [[] for _ in edges])
 
 
 def _parted(centres: Floats, sizes: Floats) -> Floats:
     """Overlapping boxes pushed apart, and the whole spread a little, until none overlaps."""
-    needed = (sizes[:, None] + sizes) / 2
+    needed = sizes.T[:, :, None] / 2 + sizes.T[:, None, :] / 2
     for _ in range(_STRESS_STEPS):
-        apart = centres[:, None] - centres
-        clearance = np.abs(apart / needed).max(axis=2)
+        clearance = np.maximum(
+            *(np.abs(line[:, None] - line) / room for line, room in zip(centres.T, needed, strict=True))
+        )
         np.fill_diagonal(clearance, 1)
         if clearance.min() >= 1:
             break
-        push = np.clip(1.05 / np.maximum(clearance, 1e-6) - 1, 0, None) * (clearance < 1)
-        centres = 1.02 * (centres + (apart * push[..., None]).sum(axis=1) / 3)
+        push = (1.05 / np.maximum(clearance, 1e-6) - 1) * (clearance < 1)
+        centres = 1.02 * (centres + (push.sum(axis=1)[:, None] * centres - push @ centres) / 3)
     return centres
 
 
@@ -112,16 +114,25 @@ def _adjacent(count: int, pairs: list) -> tuple[list[list[int]], list[list[int]]
     return above, below
 
 
-def _ranks(count: int, pairs: list[list[int]]) -> list[int]:
-    """Each node's row: under its parents, close over its children, and further down for leaves of a crowded row."""
-    parents, children = _adjacent(count, pairs)
-    order = list(TopologicalSorter(dict(enumerate(parents))).static_order())
-    rank = [0] * count
+def _depths(order: list[int], parents: list[list[int]], children: list[list[int]]) -> list[int]:
+    """Under a node's parents, or close over its children where it has as many of those."""
+    depth = [0] * len(order)
     for node in order:
-        rank[node] = max((rank[parent] + 1 for parent in parents[node]), default=0)
+        depth[node] = max((depth[parent] + 1 for parent in parents[node]), default=0)
     for node in reversed(order):
         if children[node] and len(children[node]) >= len(parents[node]):
-            rank[node] = min(rank[child] for child in children[node]) - 1
+            depth[node] = min(depth[child] for child in children[node]) - 1
+    return depth
+
+
+def _ranks(count: int, pairs: list[list[int]]) -> list[int]:
+    """Each node's row, counted from whichever end gives shorter edges. The leaves of a crowded row move down."""
+    parents, children = _adjacent(count, pairs)
+    order = list(TopologicalSorter(dict(enumerate(parents))).static_order())
+    heights = _depths(order[::-1], children, parents)
+    tallest = max(heights)
+    choices = _depths(order, parents, children), [tallest - height for height in heights]
+    rank = min(choices, key=lambda rows: sum(rows[end] - rows[start] for start, end in pairs))
 
     room = max(6, 1.8 * sqrt(count))
     taken = np.bincount([rank[node] for node in order if children[node]], minlength=2 * count).tolist()

@@ -1,6 +1,7 @@
 """What to observe next, and which numbers an answer hangs on."""
 
 import math
+import textwrap
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from models_app.compute.graph.analysis import LEAK, Sensitivity, information, se
 from models_app.compute.graph.answers import least_settled
 from models_app.compute.graph.model import LogLinearFactor, NoisyFactor
 from models_app.figures.bars import bars
+from models_app.figures.base import safe_all
 from models_app.kinds.contract import Cost, Inputs, Question
 from models_app.kinds.graphs.answers import accuracy, answer, variable_frame
 from models_app.kinds.graphs.factors import usually_on
@@ -79,6 +81,11 @@ def _parameter(network: Network, found: Sensitivity) -> str:
     return f"p({outcome} | {cell(factor.scope[:-1], found.cell[:-1])})" if len(factor.scope) > 1 else f"p({outcome})"
 
 
+def _wrapped(name: str) -> str:
+    """A number's name is too long for an axis on one line, and differs from the others only toward its end."""
+    return "<br>".join(safe_all(textwrap.wrap(name, 34, max_lines=2, placeholder="…")))
+
+
 def _sensitivity(network: Network, inputs: Inputs) -> Report:
     options = inputs.options
     evidence, target = evidence_of(network, options), network.variable(options["target"], "target")
@@ -100,7 +107,9 @@ def _sensitivity(network: Network, inputs: Inputs) -> Report:
     top = found[0]
     reach = "" if math.isnan(top.low) else f", which could move it from {percent(top.low)} to {percent(top.high)}"
     shown = numbers["derivative"][:_MOST_BARS]
-    chart = bars([f"{rank}. {name}" for rank, name in enumerate(names[:_MOST_BARS], 1)], {"Change": shown})
+    chart = bars(names[:_MOST_BARS], {"Change": shown})
+    chart["layout"]["yaxis"]["ticktext"] = [_wrapped(name) for name in names[:_MOST_BARS]]
+    chart["layout"]["height"] += 10 * len(shown)
     return answer(
         f"{subject}. It is most sensitive to {names[0]}, now {number(top.value)}{reach}.",
         summary,

@@ -16,7 +16,7 @@ MOST_CARDS = 60
 
 NEIGHBOURHOOD = 16
 
-_CARD = {"width": 184, "header": 32, "row": 22, "foot": 6, "most_rows": 7}
+_CARD = {"header": 32, "row": 22, "foot": 6, "most_rows": 7}
 _MOST_DOTS = {True: 2_000, False: 300}
 _GAP = 48
 _MARGIN = 16
@@ -55,6 +55,17 @@ def is_bare(network: Network) -> bool:
     return not graph.factors and not graph.named_states and (bool(network.labels) or len(graph.names) > NEIGHBOURHOOD)
 
 
+def _card_width(network: Network, variables: Ints, names_only: bool) -> float:
+    """Room for the longest name with a remark beside it, or the longest state with its percentage."""
+
+    def length(text: str) -> float:
+        return sum(13 if letter > "\u2e80" else 8.6 if letter.isupper() else 7 for letter in text[:30])
+
+    states = [] if names_only else [state for each in variables for state in network.graph.states[each][:50]]
+    widest_name = max(length(network.label(variable)) for variable in variables)
+    return round(np.clip(max(widest_name + 52, max(map(length, states), default=0) + 88), 132, 220))
+
+
 def drawing(network: Network, variables: Ints) -> dict[str, Any]:
     """A card for each variable, by its top left corner, and the route of each edge between them."""
     graph = network.graph
@@ -62,7 +73,8 @@ def drawing(network: Network, variables: Ints) -> dict[str, Any]:
     names_only = is_bare(network)
     state_rows = np.minimum(graph.shape(variables.tolist()), 0 if names_only else _CARD["most_rows"])
     heights = _CARD["header"] + state_rows * _CARD["row"] + _CARD["foot"] * (state_rows > 0)
-    sizes = np.column_stack([np.full(len(variables), float(_CARD["width"])), heights])
+    card_width = _card_width(network, variables, names_only)
+    sizes = np.column_stack([np.full(len(variables), card_width), heights])
     layout = _laid_out(network, edges, sizes, _GAP)
 
     corners = layout.centres - sizes / 2
@@ -99,7 +111,7 @@ def drawing(network: Network, variables: Ints) -> dict[str, Any]:
         "directed": graph.directed,
         "width": width,
         "height": height,
-        "card": _CARD,
+        "card": {**_CARD, "width": card_width},
         "cards": cards,
         "edges": routes,
     }

@@ -27,6 +27,7 @@ def page_data(network: Network) -> dict[str, Any]:
         "draft": bool(network.tables_needed),
         "is_bare": is_bare(network),
         "unsuited": [
+            "neighbourhood",
             *(_NEED_TABLES if network.tables_needed else ()),
             *(() if graph.directed else ("ancestors", "moralise")),
             *(() if network.learned else ("detach",)),

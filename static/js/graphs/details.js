@@ -8,11 +8,11 @@ export function variableDetails(card, beliefs, entry, actions) {
   const questions = Object.entries(actions.questions).map(([title, onclick]) => element("button", { type: "button", className: "small", onclick }, title));
   const parts = [element("header", {}, element("h3", {}, card.label), close)];
   if (card.label !== card.name) parts.push(element("p", { className: "help" }, `Its id is ${card.name}.`));
-  if (actions.toggle) parts.push(...evidenceParts(card, beliefs, entry, actions));
-  return [...parts, element("div", { className: "actions" }, ...questions)];
+  parts.push(element("div", { className: "actions" }, ...questions));
+  return actions.toggle ? [...parts, evidenceForm(card, beliefs, entry, actions)] : parts;
 }
 
-function evidenceParts({ states }, beliefs, entry, { toggle, weigh }) {
+function evidenceForm({ states }, beliefs, entry, { toggle, weigh }) {
   const weights = new Map(entry?.kind === "likelihood" ? Object.entries(entry.value) : []);
   const inputs = states.map((state) => element("input", { ariaLabel: `Weight of ${state}`, value: weights.get(state) ?? "", placeholder: "1", inputMode: "decimal" }));
   const rows = states.map((state, index) => {
@@ -28,5 +28,5 @@ function evidenceParts({ states }, beliefs, entry, { toggle, weigh }) {
   const head = element("tr", {}, ...["State", "Chance", "Weight"].map((title) => element("th", {}, title)));
   const table = element("div", { className: "scroll" }, element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows)));
   const help = element("p", { className: "help" }, "Not sure what you saw? Weights of 3 and 1 say that it is three times as likely under the first state.");
-  return [element("form", { onsubmit }, table, help, element("button", { className: "small" }, "Apply the weights"))];
+  return element("form", { onsubmit }, table, help, element("button", { className: "small" }, "Apply the weights"));
 }

@@ -107,10 +107,11 @@ function onOrOff({ factor, changed, redraw }) {
     const boxes = parent.states.map((state) => checkbox(state.name, on.includes(state), flip(state), { ariaLabel: `${parent.name} is on when ${state.name}` }));
     return row(parent.name, actions(...boxes), chance(`Strength of ${parent.name}`, factor.strengths.get(parent), (text) => factor.strengths.set(parent, text)));
   });
-  if (isNoisy) rows.push(row("No cause (the leak)", "", chance("Leak", factor.leak, (text) => (factor.leak = text), "0")));
-  const titles = ["Parent", "Is on when", "Chance, on its own"].slice(0, isNoisy ? 3 : 2).map((text) => element("th", {}, text));
+  if (isNoisy) rows.push(row("Leak", "", chance("Leak", factor.leak, (text) => (factor.leak = text), "0")));
+  const titles = ["Parent", "Is on when", "Strength"].slice(0, isNoisy ? 3 : 2).map((text) => element("th", {}, text));
   const choices = child.states.map(({ name }, place) => [String(place), name]);
   const on = select(`${child.name} is on when`, choices, String(child.states.indexOf(factor.activeStates(child)[0])), (place) => redraw(factor.active.set(child, [child.states[place]])));
   const grid = element("table", { className: "numbers" }, element("thead", {}, element("tr", {}, ...titles)), element("tbody", {}, ...rows));
-  return [actions(`They make ${child.name}`, on), element("div", { className: "scroll" }, grid)];
+  const advice = help("A strength is the chance that this cause alone brings it about. The leak is the chance with no cause at all.");
+  return [actions(`They make ${child.name}`, on), element("div", { className: "scroll" }, grid), ...(isNoisy ? [advice] : [])];
 }

@@ -42,7 +42,9 @@ function outlines(shapes, line, fillcolor) {
 
 function texts(entries, textposition, weight = 400) {
   const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  const [x, y, text, color] = [0, 1, 2, 3].map((part) => entries.map((entry) => entry[part]));
+  // plotly never redraws a point whose text was once empty.
+  const written = entries.filter(([, , text]) => text);
+  const [x, y, text, color] = [0, 1, 2, 3].map((part) => written.map((entry) => entry[part]));
   return { mode: "text", x, y, text: text.map(escaped), textposition, textfont: { color, size: 12.5, weight } };
 }
 

@@ -164,14 +164,6 @@ function listen() {
   });
 }
 
-/** Leaves out the questions that the drawing answers, and those that do not apply to this graph. */
-function trimQuestions() {
-  const unsuited = ["neighbourhood", ...page.unsuited];
-  for (const operation of unsuited) document.querySelector(`[data-operation=${operation}]`)?.remove();
-  if (!document.querySelector(".ask > details[open]")) document.querySelector(".ask > details:is([data-operation=ancestors], :only-of-type)")?.toggleAttribute("open");
-}
-
-trimQuestions();
 listen();
 refresh();
 if (scenario.focus) focusOn(scenario.focus);
