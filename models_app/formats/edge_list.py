@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from models_app.compute.errors import InputError, listed
+from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.graph.model import Graph
 from models_app.compute.graph.structure import distinct_edges
 from models_app.formats.assembly import Reading, checked_graph
@@ -63,18 +63,32 @@ def by_position(header: Sequence[str]) -> EdgeColumns:
     return EdgeColumns((End(header[0]),), End(header[1]))
 
 
+def _ids(written: pl.Series, rows: int, columns: EdgeColumns) -> pl.Series:
+    """With null for "nobody". `written` has the parents' columns and then the `rows` children."""
+    is_mark = written.is_in(_NOBODY)
+    is_numbered = written.filter(~is_mark).str.contains(r"^\d+(\.\d+)?([eE]\+\d+)?$").all()
+    if is_numbered:
+        for rounded in written.filter(written.str.contains("+", literal=True)).head(1):
+            raise InputError(f"The id {quoted(rounded)} has been rounded by a spreadsheet. Save the ids as text.")
+        # A column with blanks in it is often saved as 12.0 where its neighbour has 12.
+        written = written.str.normalize("NFKC")
+        written = written.str.strip_suffix(".0") if not written.str.contains(r"\.\d*[1-9]").any() else written
+    if not (columns.is_family or is_numbered):
+        return written
+    # A pedigree, with its column for each parent, also writes 0 for one who is not known.
+    marks = _NOBODY | ({"0"} if len(columns.parents) > 1 else set())
+    children = written.tail(rows)
+    marks -= set(children.filter(children.is_in(marks - _NOBODY if is_numbered else marks)))
+    return written.set(written.is_in(marks).fill_null(False), None)
+
+
 def read_edge_list(frame: pl.DataFrame, columns: EdgeColumns, directed: bool) -> Reading:
     """`frame` holds text, with null for a blank. A row that lacks one end still adds the other as a variable."""
     ends = (*columns.parents, columns.child)
     people = pl.concat(
         frame.select(id=end.ids, label=pl.col(end.labels) if end.labels else pl.lit(None, pl.String)) for end in ends
     ).with_columns(pl.all().str.strip_chars().str.normalize("NFC").replace("", None))
-    if columns.is_family:
-        # A pedigree, with its column for each parent, also writes 0 for one who is not known.
-        marks = _NOBODY | ({"0"} if len(columns.parents) > 1 else set())
-        children = people["id"].tail(len(frame))
-        marks -= set(children.filter(children.is_in(marks)))
-        people = people.with_columns(pl.when(~pl.col("id").is_in(marks)).then("id"))
+    people = people.with_columns(_ids(people["id"], len(frame), columns))
     named = people.drop_nulls("id").group_by("id", maintain_order=True).agg(pl.col("label").drop_nulls().first())
     codes = people["id"].cast(pl.Enum(named["id"])).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
     *parents, child = codes.reshape(len(ends), len(frame))

@@ -84,7 +84,7 @@ def _statements(text: str) -> Iterator[tuple[str, list[list[str]], list[str]]]:
 
 
 def _name(typed: str, is_quoted: bool) -> str:
-    name = tidy((unquoted(typed) if typed[0] == '"' else typed[1:-1]) if is_quoted else typed)
+    name = tidy((unquoted(typed) if typed[0] == '"' else typed[1:-1]) if is_quoted else " ".join(typed.split()))
     if not name or (not is_quoted and _NOT_AN_ARROW.search(name)):
         raise InputError(f"{quoted(typed.strip())} is neither a name nor an edge. {_HOW}")
     return name

@@ -31,7 +31,7 @@ def test_two_or_more_dashes_have_no_direction(text):
 
 
 def test_names_keep_their_spaces_hyphens_and_signs():
-    assert pairs('light-on -> wet grass; age<5 -> C#; 雨 -> "a -> b"; Na+ -> #1') == [
+    assert pairs('light-on -> wet\u00a0 grass; age<5 -> C#; 雨 -> "a -> b"; Na+ -> #1') == [
         ("light-on", "wet grass"),
         ("age<5", "C#"),
         ("雨", "a -> b"),

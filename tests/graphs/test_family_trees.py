@@ -23,6 +23,8 @@ def generations(answer):
         "older,younger\n1,3\n2,3\n3,5\n4,5\n",
         "Child ID;Parent ID\r\n3;1\r\n3;2\r\n5;3\r\n5;4\r\n5;4\r\n",
         "id,father,mother\n1,0,0\n2,,\n3,1,2\n4,NA,NA\n5,3,4\n",
+        "id,father,mother\n1,,\n2,0.0,\n3,1.0,2.0\n4,,\n5,3.0,4.0\n",
+        "NaN,1\n1,3\n2,3\n3,5\n4,5\n",
         "1 -> 3\n2 -> 3\n3, 4 -> 5\n",
         gzip.compress(b"from\tto\n1\t3\n2\t3\n3\t5\n4\t5\n"),
     ],
@@ -50,6 +52,15 @@ def test_a_first_row_that_might_be_a_header_is_noted(define):
     network = define("rain,wet\nsprinkler,wet\n")
     assert len(network.graph.edges) == 2
     assert "first row" in network.notes[0]
+
+
+def test_a_single_row_is_one_edge(define):
+    assert define("1,2\n").graph.edges.tolist() == [[0, 1]]
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(define):
+    with pytest.raises(InputError, match="rounded"):
+        define("parent,child\n1.23457E+15,7\n")
 
 
 def test_columns_that_say_nothing_of_edges_are_refused(define):

@@ -1,5 +1,6 @@
 """A graph from typed edges and tables, from a file, or from a dataset."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -105,6 +106,9 @@ def _declared(typed: TypedEdges, options: dict[str, Any], directed: bool) -> Ass
         raise InputError(f"There is no variable {quoted(min(strange))} to show a name for.", "labels")
     if typed.names and (alone := states.keys() - set(typed.names)):
         assembly.notes.append(f"No edge mentions {listed(sorted(alone))}, which therefore stands alone.")
+    spellings = Counter(map(str.casefold, assembly.names))
+    if twins := [name for name in assembly.names if len(name) > 1 and spellings[name.casefold()] > 1]:
+        assembly.notes.append(f"{listed(twins)} differ only in capitals, and are separate variables.")
     return assembly
 
 

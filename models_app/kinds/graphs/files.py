@@ -31,21 +31,20 @@ def _read_table_file(file: File, directed: bool) -> Reading:
     with TemporaryDirectory() as folder:
         source = SourceFile(file.name, Path(folder, "edges"))
         source.path.write_bytes(file.content)
-        headed = read_files([source], {"layout": "table", "header": True})
-        if recognise(headed.names):
-            return read_edge_table(headed, directed)
-        if len(headed.columns) < 2:
-            raise InputError(
-                "The file is not BIF, XMLBIF, NET, XDSL, UAI or DOT, nor typed edges, nor a table of them."
-            )
-        # Among names, a header is like any other row. It stands out only above numbers.
-        over_numbers = all(column.type == "number" and not column.name[-1:].isdigit() for column in headed.columns)
-        if over_numbers or len(headed.columns) > 2:
-            return read_edge_table(headed, directed)
-        reading = read_edge_table(read_files([source], {"layout": "table", "header": False}), directed)
-    if any(column.type == "number" for column in headed.columns):
+        rows = read_files([source], {"layout": "table", "header": False})
+        if len(rows.columns) < 2:
+            raise InputError("The file is not BIF, XMLBIF, NET, XDSL, UAI or DOT, nor typed edges, nor a table of them.")
+        # Among names, a header is like any other row. It stands out only by its words, or above numbers.
+        first, *rest = (
+            [cell or "" for cell in row] for row in zip(*(rows.text(name).head(20) for name in rows.names), strict=True)
+        )
+        over_numbers = rest and not any(map(str.isdigit, first)) and all(row[-1].isdigit() for row in rest)
+        if recognise(first) or over_numbers or len(first) > 2:
+            return read_edge_table(read_files([source], {"layout": "table", "header": True}), directed)
+    reading = read_edge_table(rows, directed)
+    if any(cell[-1:].isdigit() for cell in first):
         return reading
-    note = f"The first row, {quoted(', '.join(headed.names))}, was read as an edge. A header would be 'parent, child'."
+    note = f"The first row, {quoted(', '.join(first))}, was read as an edge. A header would be 'parent, child'."
     return replace(reading, notes=(note,))
 
 
