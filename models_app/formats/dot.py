@@ -13,7 +13,8 @@ from models_app.formats.scanner import C_COMMENTS, Scanner, in_quotes, unquoted
 def read_dot(text: str) -> Reading:
     scanner = Scanner(text, C_COMMENTS + r"|#[^\n]*+")
     scanner.skips("strict")
-    assembly, edges = Assembly(directed=scanner.take().lower() == "digraph"), []
+    assembly = Assembly(directed=scanner.take().lower() == "digraph")
+    edges: list[tuple[int, int]] = []
     scanner.through("{")
     while not scanner.skips("}"):
         if scanner.skips(";"):

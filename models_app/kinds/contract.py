@@ -125,6 +125,7 @@ class Kind(Generic[Model]):
         kernels do not check their indices.
     warm_up: runs every kernel of the kind once on tiny input, so that no user waits for the compiler.
     editable: the options from which the edit form starts, where those of the fit will not do.
+    opens: the endings of the names of files that are models of this kind, rather than datasets.
     """
 
     slug: str
@@ -142,6 +143,7 @@ class Kind(Generic[Model]):
     examples: tuple[Example, ...] = ()
     suggest: Callable[[Table], Suggestion | None] = lambda table: None
     editable: Callable[[Model], dict[str, Any] | None] | None = None
+    opens: tuple[str, ...] = ()
 
     def operation(self, name: str) -> Question[Model] | Change[Model] | None:
         return next((each for each in self.operations if each.name == name), None)

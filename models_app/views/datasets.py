@@ -11,13 +11,13 @@ from models_app.intake.table import Table
 from models_app.kinds.row_options import ReadingOptions
 from models_app.models import Dataset, Role
 from models_app.report import to_json
-from models_app.services import answers, datasets, items
+from models_app.services import answers, datasets, fitting, items
 from models_app.services.arguments import dataset_named
 from models_app.services.tasks import table_of
 from models_app.studies.registry import KINDS, STUDIES
 from models_app.views.context import caller_of
 from models_app.views.forms import Form
-from models_app.views.reports import report_context
+from models_app.views.reports import report_context, sent_data
 
 _QUESTIONS = {"time": ("dates", "Which comes first in the dates?"), "number": ("decimal", "Which is the decimal mark?")}
 _ENCODINGS = {
@@ -39,7 +39,13 @@ _ENCODINGS = {
 @require_POST
 def upload(request: HttpRequest) -> HttpResponse:
     """Unlike the API, this keeps a file that cannot be read, so that overrides can be tried on its page."""
-    dataset = datasets.upload(caller_of(request), request.FILES.getlist("file"), request.POST, keep_unread=True).item
+    files = request.FILES.getlist("file")
+    name = str(files[0].name).lower().removesuffix(".gz") if len(files) == 1 else ""
+    if kind := next((kind for kind in KINDS.values() if name.endswith(kind.opens)), None):
+        model = fitting.fit(caller_of(request), kind, sent_data(request)).job.model
+        assert model
+        return JsonResponse({"page": model.get_absolute_url()}, status=201)
+    dataset = datasets.upload(caller_of(request), files, request.POST, keep_unread=True).item
     assert dataset
     return JsonResponse({"page": dataset.get_absolute_url()}, status=201)
 

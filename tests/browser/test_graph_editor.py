@@ -174,3 +174,9 @@ def test_a_file_of_edges_opens_as_a_family_tree(editor):
     click(page, "Cy")
     page.locator(".details").get_by_role("button", name="Ancestors").click()
     expect(page.locator("#answer")).to_contain_text("Cy has 2 ancestors")
+
+
+def test_a_network_file_dropped_on_the_home_page_opens_as_a_graph(page):
+    content = b"variable coin { type discrete [2] { heads, tails }; } probability (coin) { table 0.6, 0.4; }"
+    page.get_by_label("Choose files").set_input_files({"name": "coin.bif", "mimeType": "text/plain", "buffer": content})
+    expect_belief(page, "coin", "heads", "60%")

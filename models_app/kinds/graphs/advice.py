@@ -45,7 +45,7 @@ def _information(network: Network, inputs: Inputs) -> Report:
     gains, label = found.gains[ranked], network.label(target)
     shares = gains / (found.entropy or 1)
     summary, notes = accuracy(found.approximation)
-    useful = ranked[: min(np.count_nonzero(gains), _MOST_BARS)]
+    useful = ranked[: min(int(np.count_nonzero(gains)), _MOST_BARS)]
     summary |= {"entropy": found.entropy, "best": network.graph.names[useful[0]] if useful else None}
     tables = {"information": ("Information", variable_frame(network, ranked, information=gains, share=shares))}
     if not useful:

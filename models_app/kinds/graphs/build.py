@@ -10,14 +10,16 @@ import orjson
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.graph.model import DEFAULT_STATES
 from models_app.compute.graph.structure import parent_lists
-from models_app.formats.assembly import Assembly
+from models_app.formats.assembly import Assembly, Reading
 from models_app.formats.edge_text import TypedEdges, read_edges, write_edges
 from models_app.kinds.contract import Cost, Inputs
+from models_app.kinds.graphs.drawing import is_bare
 from models_app.kinds.graphs.factors import add_factor, as_option, has_blanks
 from models_app.kinds.graphs.files import read_edge_table, read_file
 from models_app.kinds.graphs.learning import estimate_learning, learn
 from models_app.kinds.graphs.model import Network, Unfinished
 
+_MOST_SEARCHED_FOR_CLIQUES = 100_000
 _INFERENCE = Cost(seconds=2.0)
 """Enough to make a job of finding log Z, whose true cost is not known until the graph has been read."""
 
@@ -44,21 +46,27 @@ def estimate(inputs: Inputs) -> Cost:
 
 
 def fit(inputs: Inputs) -> Network:
-    options, directed = inputs.options, inputs.options.get("directed") is not False
-    if inputs.file or (inputs.table and options.get("edge_list")):
-        reading = read_file(inputs.file, directed) if inputs.file else read_edge_table(inputs.table, directed)
-        network = Network(reading.graph, reading.labels, reading.notes, factors_on=options["factors_on"])
+    options, table, directed = inputs.options, inputs.table, inputs.options.get("directed") is not False
+    if table and options.get("edge_list"):
+        return _from_reading(
+            read_edge_table(table.select(options.get("where"), options.get("recode")), directed), options
+        )
+    given = None
+    if inputs.file:
+        given = _from_reading(read_file(inputs.file, directed), options)
     elif any(options.get(name) for name in ("edges", "variables", "factors")):
-        network = _typed(options)
-    elif inputs.table:
-        graph, learned = learn(inputs, None)
-        return Network(graph, learned=learned)
-    else:
+        given = _typed(options)
+    if table:
+        graph, learned = learn(inputs, given.graph if given else None)
+        return Network(graph, notes=given.notes if given else (), learned=learned)
+    if given is None:
         raise InputError("Type some edges, such as rain -> wet grass, or choose a file or a dataset.", "edges")
-    if inputs.table and not options.get("edge_list"):
-        graph, learned = learn(inputs, network.graph)
-        return Network(graph, notes=network.notes, learned=learned)
-    return network
+    return given
+
+
+def _from_reading(reading: Reading, options: dict[str, Any]) -> Network:
+    factors_on = options["factors_on"] if len(reading.graph.edges) <= _MOST_SEARCHED_FOR_CLIQUES else "edges"
+    return Network(reading.graph, reading.labels, reading.notes, factors_on=factors_on)
 
 
 def _typed(options: dict[str, Any]) -> Network:
@@ -141,7 +149,7 @@ def editable(network: Network) -> dict[str, Any] | None:
     return {
         "edges": write_edges(graph),
         "directed": graph.directed,
-        "variables": dict(zip(graph.names, map(list, graph.named_states), strict=False)),
+        "variables": {} if is_bare(network) else dict(zip(graph.names, map(list, graph.states), strict=True)),
         "factors": [*factors, *(orjson.loads(factor.typed) for factor in network.unfinished)],
         "labels": {name: label for name, label in zip(graph.names, network.labels, strict=False) if label},
         "factors_on": network.factors_on,

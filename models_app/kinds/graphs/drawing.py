@@ -1,5 +1,6 @@
 """Where everything goes in the drawing that the page and the editor fill with beliefs, and the plain figure."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def overview(network: Network) -> Ints:
 def is_bare(network: Network) -> bool:
     """Whether it is only names and edges, as a family tree is."""
     graph = network.graph
-    return not graph.factors and not graph.named_states and (bool(network.labels) or len(graph.names) > NEIGHBOURHOOD)
+    has_more = graph.factors or graph.named_states or network.unfinished
+    return not has_more and (bool(network.labels) or len(graph.names) > NEIGHBOURHOOD)
 
 
 def _card_width(network: Network, variables: Ints, names_only: bool) -> float:
@@ -82,7 +84,7 @@ def drawing(network: Network, variables: Ints) -> dict[str, Any]:
     origin = points.min(axis=0) - _MARGIN
     width, height = (points.max(axis=0) + _MARGIN - origin).round().tolist()
     hidden = degrees(network)[variables] - np.bincount(edges.ravel(), minlength=len(variables))
-    unfilled = np.isin(variables, [*graph.unfilled, *(each for scope in network.blank_scopes for each in scope)])
+    unfilled = np.isin(variables, graph.unfilled if graph.directed else list(set(chain(*network.blank_scopes))))
     strengths = _strengths(network, rows)
     cards = [
         {

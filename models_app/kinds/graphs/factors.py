@@ -116,7 +116,7 @@ def as_option(graph: Graph, factor: Factor) -> dict[str, Any]:
         for name, named, mask in zip(scope, states, deciding, strict=True)
         if mask.any() or factor.rule != "noisy-or"
     }
-    option = {"scope": scope, "rule": factor.rule, "active": active}
+    option: dict[str, Any] = {"scope": scope, "rule": factor.rule, "active": active}
     if factor.rule == "noisy-or":
         strengths = [float(cause[:, strongest].max()) for cause in factor.causes]
         option |= {"strengths": strengths, "leak": [float(factor.leak[strongest])]}

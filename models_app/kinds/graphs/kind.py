@@ -69,4 +69,5 @@ GRAPHS = Kind(
     examples=EXAMPLES,
     suggest=_suggest,
     editable=build.editable,
+    opens=(".bif", ".xmlbif", ".bifxml", ".net", ".xdsl", ".uai", ".dot", ".gv"),
 )

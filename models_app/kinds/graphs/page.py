@@ -26,7 +26,7 @@ def page_data(network: Network) -> dict[str, Any]:
         "whole": is_whole,
         "draft": bool(network.tables_needed),
         "is_bare": is_bare(network),
-        "unsuited": [
+        "not_asked": [
             "neighbourhood",
             *(_NEED_TABLES if network.tables_needed else ()),
             *(() if graph.directed else ("ancestors", "moralise")),

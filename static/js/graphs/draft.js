@@ -7,6 +7,9 @@ const ON = ["yes", "y", "true", "t", "on", "present", "positive", "1"];
 const OFF = ["no", "n", "false", "f", "off", "absent", "negative", "none", "normal", "ok", "0"];
 
 class Variable {
+  static count = 0;
+  age = Variable.count++;
+
   constructor(name, states = ["no", "yes"], label = "") {
     Object.assign(this, { name, label, states: states.map((state) => ({ name: state })), factor: new Factor() });
   }
@@ -46,8 +49,10 @@ export class Draft {
     const names = new Set(variables.map(({ name }) => name));
     const [gone, unheard] = [this.variables.filter(({ name }) => !names.has(name)), [...names].filter((name) => !this.known.has(name))];
     if (gone.length === 1 && unheard.length === 1 && names.size === this.variables.length) this.rename(gone[0], unheard[0]);
-    this.variables = [...names].map((name) => this.variable(name));
-    const resolved = (indices) => indices.map((index) => this.variables[index]);
+    const read = [...names].map((name) => this.variable(name));
+    // A caller may list a row's values in the variables' order, so an edit must not shuffle them.
+    this.variables = read.toSorted((first, second) => first.age - second.age);
+    const resolved = (indices) => indices.map((index) => read[index]);
     [this.edges, this.cliques] = [edges.map(resolved), cliques.map(resolved)];
     if (edges.length) this.directed = drawing.directed;
     this.factors = this.directed ? this.families() : this.potentials();
