@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
@@ -23,7 +22,8 @@ from models_app.kinds.hmms.windows import window_cost
 from models_app.kinds.options import Number, seed_field
 from models_app.kinds.row_options import RowOptions
 from models_app.kinds.sequence_options import SequenceOptions, read_sequences, sequence_size, weight_field
-from models_app.report import Chart, Report, Sheet, to_json
+from models_app.report import Chart, Report, Sheet
+from models_app.studies.links import fit_link
 from models_app.wording import counted, number, percent
 
 _LONGEST_ORDER = 4
@@ -172,16 +172,8 @@ def _run(inputs: Inputs) -> Report:
         tables={"ranking": Sheet(ranking, "Ranking", caption)},
         figures=_charts(ranking),
         notes=[held, *sequences.notes],
-        page={"links": [{"label": f"Fit: {each.name}", "url": _form_address(each, roles)} for each in winners]},
+        page={"links": [fit_link(each.name, each.kind, roles | each.options) for each in winners]},
     )
-
-
-def _form_address(entry: Entry, roles: dict[str, Any]) -> str:
-    options = {
-        name: to_json(value).decode() if isinstance(value, dict) else value
-        for name, value in (roles | entry.options).items()
-    }
-    return f"/new/{entry.kind}/?{urlencode(options)}"
 
 
 def _charts(ranking: pl.DataFrame) -> dict[str, Chart]:

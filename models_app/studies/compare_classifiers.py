@@ -12,6 +12,7 @@ from models_app.compute.classify.validation import FOLDS, assess, held_out, loss
 from models_app.compute.errors import InputError, quoted
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
+from models_app.compute.graph.structure import scope_edges
 from models_app.compute.progress import stage
 from models_app.figures.roc import roc_curves
 from models_app.intake.table import Table
@@ -22,6 +23,7 @@ from models_app.kinds.contract import Cost, Inputs, Study, Suggestion
 from models_app.kinds.graphs.learning import LearningOptions, case_codes, estimate_learning, learn
 from models_app.kinds.options import DatasetField
 from models_app.report import Chart, Report
+from models_app.studies.links import fit_link
 from models_app.studies.ranking import Entry, rank
 
 _GRAPHS = {"bayesian-network": "Bayesian network", "conditional-field": "Conditional random field"}
@@ -76,27 +78,56 @@ def _run(inputs: Inputs) -> Report:
         report,
         summary=report.summary | {"baseline_log_loss": baseline.log_loss, "rows_used": len(folds), "columns": names},
         notes=[how, _TWINS, *notes, *data.table.notes_on(data.target, *names), *data.notes],
+        page={"links": _links(report.tables["methods"].frame["method"].to_list(), data.target, names, options)},
     )
 
 
-def _graph_options(method: str, names: list[str], seed: int) -> dict[str, Any]:
-    inputs = names if method == "conditional-field" else []
-    options = LearningOptions(data={"columns": names, "inputs": inputs, "bootstrap": 0, "seed": seed})
+def _links(ranked: list[str], target: str, names: list[str], options: dict[str, Any]) -> list[dict[str, str]]:
+    """To the forms that fit each method to the same data, best first."""
+    shared = {name: options.get(name) for name in ("dataset", "where", "recode")}
+    graphs = {"bayesian-network": {}, "conditional-field": {"inputs": names}}
+    return [
+        fit_link(_METHODS[method], "graphs", {**shared, "columns": [target, *names], **graphs[method]})
+        if method in graphs
+        else fit_link(_METHODS[method], "classifiers", {**shared, "target": target, "columns": names, "method": method})
+        for method in ranked
+    ]
+
+
+def _graph_options(**given: Any) -> dict[str, Any]:
+    options = LearningOptions(data={"bootstrap": 0, **given})
     options.is_valid(raise_exception=True)
     return dict(options.validated_data)
 
 
 def _cross_validate_graph(method: str, data: Labelled, names: list[str], folds: Ints, seed: int) -> Floats:
-    options = _graph_options(method, names, seed)
     # The target comes first, with every label as a state, even one that a fold lacks.
     start = Graph((data.target,), True, np.zeros((0, 2), np.int64), named_states=(data.classes,))
 
     def predict(train: Ints, test: Ints) -> Floats:
-        graph, learned = learn(Inputs(options, data.table.take(train)), start)
-        codes, _ = case_codes(data.table.take(test), graph, learned)
+        known = data.table.take(train)
+        graph, _ = learn(Inputs(_graph_options(columns=names, seed=seed), known), start)
+        if method == "conditional-field":
+            twin = _undirected_twin(graph)
+            graph, _ = learn(Inputs(_graph_options(inputs=list(twin.names[1:])), known), twin)
+        codes, _ = case_codes(data.table.take(test), graph, None)
         return Engine(graph).classify(0, codes).probabilities
 
     return held_out(predict, folds)
+
+
+def _undirected_twin(network: Graph) -> Graph:
+    """The network's tables that hold the target, without arrows. The others cancel once the inputs are given."""
+    families = [factor for factor in network.factors if 0 in factor.scope]
+    kept = sorted({variable for factor in families for variable in factor.scope})
+    factors = tuple(replace(factor, scope=tuple(map(kept.index, factor.scope))) for factor in families)
+    return Graph(
+        tuple(network.names[variable] for variable in kept),
+        False,
+        scope_edges([factor.scope for factor in factors], directed=False),
+        factors,
+        tuple(network.states[variable] for variable in kept),
+    )
 
 
 def _with_curves(report: Report, found: dict[str, Floats], data: Labelled) -> Report:
@@ -119,8 +150,9 @@ def _estimate(inputs: Inputs) -> Cost:
     names, costs = chosen_columns(table, options)[0], []
     for method in set(options["methods"]):
         if method in _GRAPHS:
-            once = estimate_learning(Inputs(_graph_options(method, names, 0), table))
-            costs.append(Cost(FOLDS * (0.02 + once.seconds), FOLDS * once.bytes))
+            once = estimate_learning(Inputs(_graph_options(columns=names), table))
+            fitting_weights = 3e-6 * table.rows * len(names) * (method == "conditional-field")
+            costs.append(Cost(FOLDS * (0.02 + once.seconds + fitting_weights), FOLDS * once.bytes))
         else:
             costs.append(fitting.method_cost(method, table, options["target"], names))
     return Cost(sum(cost.seconds for cost in costs), max(cost.bytes for cost in costs))

@@ -8,7 +8,8 @@ import polars as pl
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.classify.validation import FOLDS, losses
 from models_app.compute.errors import InputError
-from models_app.compute.progress import stage
+from models_app.compute.parallel import parallel_map
+from models_app.compute.progress import listening, report_progress, stage
 from models_app.compute.tagging.tagging import commonest_labels, step_folds, tag
 from models_app.compute.tagging.tokens import Tokens
 from models_app.figures.bars import MOST_BARS, bars
@@ -21,6 +22,7 @@ from models_app.kinds.taggers.model import Marks
 from models_app.kinds.taggers.options import METHODS, LearningOptions
 from models_app.kinds.taggers.reading import read_for_fit
 from models_app.report import Chart, Report, Sheet
+from models_app.studies.links import fit_link
 from models_app.studies.ranking import Entry, rank
 from models_app.wording import percent
 
@@ -57,6 +59,12 @@ def _run(inputs: Inputs) -> Report:
         tables={"methods": methods, "labels": sheet},
         figures=report.figures | {"labels": chart},
         notes=[*read.sequences.notes, *["Only the CRF can use the extra columns."] * bool(read.extras)],
+        page={
+            "links": [
+                fit_link(method.upper(), "taggers", inputs.options | {"method": method})
+                for method in methods.frame["method"]
+            ]
+        },
     )
 
 
@@ -65,14 +73,18 @@ def _held_out(
 ) -> tuple[Ints, Floats]:
     """Each step's predicted label and log-loss."""
     predicted, loss = np.empty_like(labels), np.empty(len(labels))
-    for fold in np.unique(folds).tolist():
+
+    def test(fold: int) -> None:
         held = folds == fold
-        with stage(fold / FOLDS, (fold + 1) / FOLDS, f"Testing the {method.upper()} on part {fold + 1} of {FOLDS}"):
+        report_progress(fold / FOLDS, f"Testing the {method.upper()} on part {fold + 1} of {FOLDS}")
+        with listening(lambda fraction, doing: None):
             model = fitting.fit_method(
                 method, tokens.take(~held), labels[~held], count, inputs.options["regularisation"]
             )
         tagged = tag(model, tokens.take(held))
         predicted[held], loss[held] = tagged.labels, losses(tagged.probabilities, labels[held])
+
+    parallel_map(test, np.unique(folds).tolist())
     return predicted, loss
 
 

@@ -1,13 +1,12 @@
 """Links from a model to a study of its dataset."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
 
 from models_app.models import Version
-from models_app.report import to_json
+from models_app.studies.links import form_query
 from models_app.studies.registry import STUDIES
 
 register = template.Library()
@@ -17,6 +16,5 @@ register = template.Library()
 def study_url(version: Version, name: str, **settings: Any) -> str:
     """The study's form, filled in with `settings` and with the options of the version's fit that it shares."""
     shared = STUDIES[name].options().fields.keys() - {"dataset"}
-    values = {key: value for key, value in (version.options | settings).items() if key in shared and value}
-    query = {key: to_json(value) if isinstance(value, dict) else value for key, value in values.items()}
-    return f"{reverse('study', args=[version.dataset_id, name])}?{urlencode(query, doseq=True)}"
+    values = {key: value for key, value in (version.options | settings).items() if key in shared}
+    return f"{reverse('study', args=[version.dataset_id, name])}?{form_query(values)}"

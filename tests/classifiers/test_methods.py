@@ -67,6 +67,17 @@ def test_neighbours_vote_as_in_scikit_learn():
     assert model.probabilities(rows.take(slice(200, None))) == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize("categories", [2, 9])
+def test_mixed_rows_are_as_near_as_gower_says(categories):
+    rows, labels = sample(categories=categories, gaps=0.1)
+    known, new = rows.take(slice(200)), rows.take(slice(200, None))
+    filled = np.where(np.isnan(known.numbers), np.nanmean(known.numbers, axis=0), known.numbers)
+    numbers = np.abs(new.numbers[:, None] - filled) / (2 * np.nanstd(known.numbers, axis=0))
+    mismatches = np.where(new.codes[:, None] < 0, np.nan, new.codes[:, None] != known.codes)
+    expected = np.sort(np.nanmean(np.concatenate([numbers, mismatches], axis=2), axis=2))[:, :5]
+    assert fit_knn(known, labels[:200], 3, 5, True).nearest(new, 5).distances == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 def test_units_offsets_and_a_constant_column_change_nothing(fit):
     rows, labels = sample(gaps=0.1)

@@ -11,11 +11,10 @@ import polars as pl
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.classify.bayes import NaiveBayes
-from models_app.compute.classify.knn import Knn
+from models_app.compute.classify.knn import Knn, search_seconds
 from models_app.compute.classify.logistic import Logistic
 from models_app.compute.classify.rows import Rows
 from models_app.compute.classify.text import Texts
-from models_app.compute.distances import pair_seconds
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.neighbours import vote
 from models_app.figures.bars import bars
@@ -47,20 +46,20 @@ class _Answer:
 
 
 def estimate(model: Classifier, inputs: Inputs) -> Cost:
-    rule, rows, classes, options = model.rule, count_new_rows(inputs), len(model.classes), inputs.options
+    rule, rows, classes, table = model.rule, count_new_rows(inputs), len(model.classes), inputs.table
     cells = rows * len(rule.columns)
-    cost = Cost(2e-6 * cells + 2e-8 * cells * classes + 1e-7 * rows * classes, 60 * (cells + rows * classes))
+    reading = (2e-6 if table is None else 1e-7) * cells
+    cost = Cost(reading + (2e-8 * cells + 1e-7 * rows) * classes, 60 * (cells + rows * classes))
+    columns = [] if table is None else [table.column(name) for name in rule.columns if table.has(name)]
     if isinstance(rule, TextRule):
-        if inputs.table is None:
-            length = float(sum(len(str(options.get(name, ""))) for name in ("text", "row", "rows", "points")))
-        else:
-            length = rows * sum(
-                inputs.table.column(name).mean_length for name in rule.columns if inputs.table.has(name)
-            )
+        typed = sum(len(str(inputs.options.get(name, ""))) for name in ("text", "row", "rows", "points"))
+        length = typed + rows * sum(column.mean_length for column in columns)
         return cost + Cost(length * (3e-7 + 1e-8 * classes), 80 * length)
     if isinstance(rule.fitted, Knn):
-        each = min(len(rule.fitted.labels) * pair_seconds("gower", len(rule.columns)), 1e-3)
-        return cost + Cost(rows * each, 32 * rows * options.get("neighbours", rule.fitted.neighbours))
+        sizes = [len(each.categories) for each in rule.predictors if each.type == "text"]
+        gaps = rows if table is None else sum(column.missing for column in columns)
+        seconds = search_seconds(len(rule.fitted.labels), len(rule.fitted.means), sizes, rows, gaps)
+        return cost + Cost(seconds, 48 * rows * inputs.options.get("neighbours", rule.fitted.neighbours))
     return cost
 
 

@@ -8,11 +8,10 @@ import polars as pl
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.classify.bayes import fit_naive_bayes
-from models_app.compute.classify.knn import Knn, fit_knn
+from models_app.compute.classify.knn import Knn, fit_knn, search_seconds
 from models_app.compute.classify.logistic import fit_logistic
 from models_app.compute.classify.rows import Rows
 from models_app.compute.classify.validation import FOLDS, assess, held_out, majority_baseline, stratified_folds
-from models_app.compute.distances import pair_seconds
 from models_app.compute.errors import InputError, listed
 from models_app.compute.progress import report_progress, stage
 from models_app.intake.points import Measure
@@ -110,18 +109,11 @@ def method_cost(method: str, table: Table, target: str, names: list[str]) -> Cos
     cells, weights = rows * len(columns), classes * sum(each.distinct for each in columns if each.type == "text")
     reading = Cost(0.01 + 1e-3 * len(columns) + 3e-7 * (cells + rows * classes), 120 * (cells + rows * classes))
     if method == "knn":
-        return reading + Cost(search_seconds(rows, rows, columns), rows * 5e3)
+        sizes, gaps = [each.distinct for each in columns if each.type == "text"], sum(each.missing for each in columns)
+        return reading + Cost(search_seconds(rows, len(columns) - len(sizes), sizes, rows, gaps), 600 * rows)
     if method == "logistic":
         return reading + Cost(0.03 + 4e-7 * cells * classes + 2e-5 * weights, 600 * weights)
     return reading + Cost(2e-8 * cells * classes, 80 * weights)
-
-
-def search_seconds(queries: int, rows: int, columns: list[Column]) -> float:
-    if any(column.type == "text" for column in columns):
-        return queries * rows * pair_seconds("gower", len(columns))
-    gappy = min(queries, sum(column.missing for column in columns))
-    each = 2e-6 * 1.6 ** len(columns) if len(columns) <= 10 else rows * pair_seconds("euclidean", len(columns))
-    return queries * min(each, rows * 1e-8) + gappy * rows * pair_seconds("gower", len(columns))
 
 
 def suggest(table: Table) -> Suggestion | None:

@@ -5,7 +5,8 @@ import numpy as np
 from models_app.compute.arrays import Bools, Ints
 from models_app.compute.classify.validation import FOLDS, confusion
 from models_app.compute.errors import InputError, listed
-from models_app.compute.progress import stage
+from models_app.compute.parallel import parallel_map, thread_count
+from models_app.compute.progress import listening, stage
 from models_app.compute.tagging.crf import Crf, fit_crf
 from models_app.compute.tagging.hmm import fit_hmm
 from models_app.compute.tagging.spans import span_scheme
@@ -34,22 +35,22 @@ def fit(inputs: Inputs) -> Tagger:
     read = read_for_fit(inputs)
     labels, tokens = labels_of(read), read.tokens
 
-    def fit_on(steps: Bools) -> Scorer:
-        return fit_method(
-            options["method"], tokens.take(steps), labels.codes[steps], len(labels.names), options["regularisation"]
-        )
+    held, labelled = step_folds(tokens.offsets, FOLDS, options["seed"]) == 0, labels.codes >= 0
+    testing = options["test"] and labelled[held].any() and labelled[~held].any()
 
-    held = step_folds(tokens.offsets, FOLDS, options["seed"]) == 0
-    labelled = labels.codes >= 0
+    def fit_on(steps: Bools) -> Scorer:
+        # The two fits run side by side, and the longer one speaks for both.
+        with stage(0.05, 1.0) if steps.all() else listening(lambda fraction, doing: None):
+            settings = len(labels.names), options["regularisation"]
+            return fit_method(options["method"], tokens.take(steps), labels.codes[steps], *settings)
+
+    fitted, *trial = parallel_map(fit_on, [np.ones_like(held), ~held] if testing else [np.ones_like(held)])
     tested = baseline = None
-    if options["test"] and labelled[held].any() and labelled[~held].any():
-        with stage(0.05, 0.5, "Testing on held-out sequences"):
-            unseen = tokens.take(held)
-            tested = mark(labels.names, labels.codes[held], tag(fit_on(~held), unseen).labels, unseen.offsets)
+    if trial:
+        unseen = tokens.take(held)
+        tested = mark(labels.names, labels.codes[held], tag(trial[0], unseen).labels, unseen.offsets)
         guessed = commonest_labels(tokens, labels.codes, ~held)
         baseline = float(np.mean((guessed == labels.codes)[held & labelled]))
-    with stage(0.05 if tested is None else 0.5, 1.0):
-        fitted = fit_on(np.ones(len(tokens), np.bool_))
 
     notes = list(read.sequences.notes)
     if gaps := np.count_nonzero(~labelled):
@@ -106,7 +107,8 @@ def method_cost(inputs: Inputs, method: str, fits: int) -> Cost:
     if method == "hmm":
         return size.cost + Cost(fits * (0.01 + 1e-5 * size.symbols + 3e-8 * cells), 40 * cells + 1e3 * size.symbols)
     seconds = fits * (0.05 + cells * (3e-7 * windows + 2e-8 * labels))
-    return size.cost + Cost(seconds, 40 * cells + 60 * windows * size.steps + size.symbols * (4e3 + 40 * labels))
+    each = 30 * cells + 60 * windows * size.steps + size.symbols * (6e3 + 40 * labels)
+    return size.cost + Cost(seconds, each * min(fits, thread_count()))
 
 
 def suggest(table: Table) -> Suggestion | None:
