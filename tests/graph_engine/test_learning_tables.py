@@ -110,10 +110,11 @@ def test_a_field_too_wide_for_exact_inference_is_fitted_approximately():
     )
 
 
-def test_a_log_linear_weight_has_its_closed_form():
-    graph = graph_of([2, 2], [LogLinearFactor((0, 1), (Feature("agree", 0.0, np.eye(2)),))], directed=False)
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e6])
+def test_a_log_linear_weight_has_its_closed_form(scale):
+    graph = graph_of([2, 2], [LogLinearFactor((0, 1), (Feature("agree", 0.0, scale * np.eye(2)),))], directed=False)
     fitted = learn_field(graph, np.array([[0, 0], [1, 1], [1, 1], [0, 1]]), (), smoothing=0)
-    assert fitted.graph.factors[0].features[0].weight == approx(np.log(3), abs=1e-4)
+    assert fitted.graph.factors[0].features[0].weight == approx(np.log(3) / scale, rel=1e-3)
 
 
 def test_a_conditional_field_with_one_output_is_logistic_regression():

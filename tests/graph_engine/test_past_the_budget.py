@@ -78,3 +78,12 @@ def test_a_wide_network_is_exact_for_targets_whose_ancestors_are_few():
     assert found.approximation is None
     assert found.marginals[0] == approx(joint / joint.sum())
     assert engine.sample(10, 0, Evidence({80: 1})).approximation is None
+
+
+def test_rows_with_scattered_gaps_are_exact_on_a_grid_too_wide_for_any_fixed_plan():
+    random = np.random.default_rng(0)
+    codes = np.where(random.random((200, 1600)) < 0.05, -1, random.integers(2, size=(200, 1600)))
+    around = codes[:, [780, 819, 821, 860]]
+    found, known = Engine(grid(40, 2.0)).classify(820, codes), (around >= 0).all(axis=1)
+    assert found.approximation is None
+    assert found.probabilities[known, 1] == approx(1 / (1 + 4.0 ** (2 - around[known].sum(axis=1))))

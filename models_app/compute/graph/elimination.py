@@ -15,11 +15,12 @@ _MOST_NEIGHBOURS = 36
 
 
 def elimination_orders(scopes: Sequence[Sequence[int]], sizes: Sequence[int]) -> Iterator[list[int]]:
-    """The usual best first. A rule that runs into a clique beyond all hope gives nothing."""
+    """The usual best first. Once a rule has run into a clique beyond all hope, the weaker ones are not tried."""
     for rule in (_edges_added, _weight_added, _cells):
-        if (order := _greedy(_neighbours(scopes), sizes, rule)) is not None:
-            yield order
-    yield _sweep(_neighbours(scopes), len(sizes))
+        if (order := _greedy(_neighbours(scopes), sizes, rule)) is None:
+            break
+        yield order
+    yield sweep_order(scopes, len(sizes))
 
 
 def _neighbours(scopes: Sequence[Sequence[int]]) -> Neighbours:
@@ -83,8 +84,9 @@ def _eliminate(neighbours: Neighbours, variable: int) -> set[int]:
     return changed
 
 
-def _sweep(neighbours: Neighbours, count: int) -> list[int]:
+def sweep_order(scopes: Sequence[Sequence[int]], count: int) -> list[int]:
     """From one side of the graph to the other, which on a grid beats every greedy rule."""
+    neighbours = _neighbours(scopes)
     pairs = np.array([(one, other) for one, around in neighbours.items() for other in around], np.int32).reshape(-1, 2)
     links = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (count, count))
     return [variable for variable in reverse_cuthill_mckee(links, True).tolist() if variable in neighbours]

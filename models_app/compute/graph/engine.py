@@ -26,7 +26,7 @@ from models_app.compute.graph.climbing import climb
 from models_app.compute.graph.evidence import MISSING, NO_EVIDENCE, Evidence
 from models_app.compute.graph.exact import JunctionTree
 from models_app.compute.graph.model import MAX_SCOPE, Factor, Graph, NoisyFactor, TableFactor
-from models_app.compute.graph.plan import plan
+from models_app.compute.graph.plan import plan, plan_roughly
 from models_app.compute.graph.potentials import Potentials, potentials_of
 from models_app.compute.graph.problem import Problem, Solver, Wanted, wanted
 from models_app.compute.graph.rows import distinct_rows
@@ -37,6 +37,8 @@ CELL_BUDGET = 2**28
 MAX_JOINT_CELLS = 2**20
 
 _SECONDS_PER_BUDGET_CELL = 1e-7
+_NARROWED_SHARE = 16
+"""A plan for one question's evidence is made after the cost was estimated, so it gets this part of the budget."""
 _MOST_EXPANDED_CELLS = 2**22
 _MOST_APPROXIMATE_ROWS = 256
 _QUICKER_THAN_PLANNING = 0.02
@@ -59,7 +61,7 @@ class Engine:
     @cached_property
     def solver(self) -> Solver:
         """For any evidence, or none."""
-        return self._solver_for(self.potentials)
+        return self._solver_for(self.budget)
 
     @property
     def exact(self) -> bool:
@@ -81,7 +83,8 @@ class Engine:
 
     def seconds_per_row(self, observed: Bools) -> float:
         """Of `classify`, where the rows give these variables."""
-        return self.solver.seconds(np.pad(observed, (0, len(self.potentials.sizes) - len(observed))))
+        solver = self.pose(given=np.flatnonzero(observed).tolist()).solver
+        return solver.seconds(np.pad(observed, (0, len(self.potentials.sizes) - len(observed))))
 
     @cached_property
     def _prior(self) -> Solution:
@@ -229,7 +232,7 @@ class Engine:
             return Problem(self.solver, numbers, codes)
         key, last = (frozenset([*fixed, *given]), frozenset(cut)), self._last_narrowed
         if last is None or last[0] != key:
-            last = self._last_narrowed = key, self._solver_for(potentials, *key)
+            last = self._last_narrowed = key, self._solver_for(self.budget // _NARROWED_SHARE, *key)
         return Problem(last[1], numbers, codes)
 
     def pose_rows(self, codes: Ints, about: Iterable[int]) -> tuple[Problem, Ints]:
@@ -238,7 +241,14 @@ class Engine:
             raise ValueError("A code is not one of its variable's states.")
         seen = np.flatnonzero((codes >= 0).any(axis=0)).tolist()
         problem = self.pose(NO_EVIDENCE, [*about, *seen], np.flatnonzero((codes >= 0).all(axis=0)).tolist())
-        return problem, problem.rows(seen, codes[:, seen])
+        rows = problem.rows(seen, codes[:, seen])
+        if isinstance(problem.solver, Propagation) and (
+            tree := plan_roughly(self.potentials.scopes, self.potentials.sizes)
+        ):
+            sliced = JunctionTree.sized(tree, self.potentials.flat, rows >= 0)
+            if sliced.cells <= self.budget // _NARROWED_SHARE**2:
+                return replace(problem, solver=sliced), rows
+        return problem, rows
 
     def solved(self, problem: Problem, asked: Wanted | None = None, counted: bool = False) -> Solution:
         found = problem.solve(asked, weights=np.ones(1) if counted else None)
@@ -252,13 +262,18 @@ class Engine:
             raise InputError("The factors contradict one another: every combination of states is impossible.")
         raise InputError("This evidence is impossible: the model gives it a probability of zero.", "evidence")
 
-    def _solver_for(self, potentials: Potentials, fixed: Collection[int] = (), cut: Collection[int] = ()) -> Solver:
+    def _solver_for(self, budget: int, fixed: Collection[int] = (), cut: Collection[int] = ()) -> Solver:
+        potentials = self.potentials
         scopes = [() if table in cut else scope for table, scope in enumerate(potentials.scopes)]
         if tree := plan(scopes, potentials.sizes, fixed):
-            exact = JunctionTree(tree, potentials.flat)
-            if exact.cells <= self.budget and exact.seconds() <= max(self.budget * _SECONDS_PER_BUDGET_CELL, 1):
+            exact = JunctionTree.sized(tree, potentials.flat, np.zeros((1, len(potentials.sizes)), bool))
+            if exact.cells <= budget and exact.seconds() <= max(budget * _SECONDS_PER_BUDGET_CELL, 1):
                 return exact
-        return Propagation(potentials.flat)
+        return self._propagation
+
+    @cached_property
+    def _propagation(self) -> Propagation:
+        return Propagation(self.potentials.flat)
 
     def _checked(self, evidence: Evidence) -> dict[int, int]:
         """The states that are known, once the evidence has been found sound."""

@@ -1,46 +1,55 @@
 """Exact inference on a planned junction tree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.graph.annealing import SECONDS_PER_CELL, SECONDS_PER_PRODUCT
 from models_app.compute.graph.answers import Approximation, Sample, Solution
 from models_app.compute.graph.passes import solve_rows, trace
-from models_app.compute.graph.plan import SUMMED, Tree
+from models_app.compute.graph.plan import SHARED, SUMMED, Tree
 from models_app.compute.graph.potentials import Numbers, Scopes
 from models_app.compute.graph.products import LOG_MAX, PLAIN
-from models_app.compute.parallel import parallel_map, spans
+from models_app.compute.parallel import Item, Result, parallel_map, spans
 
+_MOST_CELLS_PER_THREAD = 2**23
 _SECONDS_PER_NODE = 1.5e-7
-_DRAWS_AT_ONCE = 2**18
+_NUMBERS_AT_ONCE = 2**18
+
+
+def map_within_memory(function: Callable[[Item], Result], items: list[Item], cells: int) -> list[Result]:
+    """In parallel, unless each call takes so many cells that only one should run at a time."""
+    return parallel_map(function, items) if cells <= _MOST_CELLS_PER_THREAD else list(map(function, items))
 
 
 @dataclass(frozen=True)
 class JunctionTree:
-    """Holds nothing that a query changes, so threads may share it."""
+    """Holds nothing that a query changes, so threads may share it. cells: the room that a query is given."""
 
     tree: Tree
     scopes: Scopes
+    cells: int
 
-    def _lengths(self, observed: Bools | None = None) -> Floats:
-        """(inner nodes, 4), the cells of each group."""
-        bits = np.log2(self.scopes.sizes if observed is None else np.where(observed, 1, self.scopes.sizes))
-        running = np.concatenate([[0.0], np.cumsum(bits[self.tree.variables])])
-        return np.exp2(np.diff(running[self.tree.bounds[self.tree.children[:, 0] >= 0]])).round()
+    @classmethod
+    def sized(cls, tree: Tree, scopes: Scopes, observed: Bools) -> "JunctionTree":
+        """With room for any evidence that observes at least what one of the rows of `observed` does.
 
-    @cached_property
-    def cells(self) -> int:
-        """What a query without evidence stores: every result, and room for the three tables of the largest node."""
-        lengths = self._lengths()
-        tables = lengths.prod(axis=1, keepdims=True) / lengths[:, :3]
-        return int(1.0001 * (tables[:, :SUMMED].sum() + tables.sum(axis=1).max())) + 2
+        A query stores every result, and needs room besides for the three tables of its largest node.
+        """
+        most = 0.0
+        for start, stop in spans(len(observed), max(_NUMBERS_AT_ONCE // len(tree.parent), 1)):
+            lengths = _lengths(tree, scopes.sizes, observed[start:stop])
+            tables = lengths.prod(axis=1, keepdims=True) / lengths[:, :SHARED]
+            most = max(most, (tables[:, :SUMMED].sum(axis=(0, 1)) + tables.sum(axis=1).max(axis=0)).max())
+        return cls(tree, scopes, int(1.0001 * most) + 2)
 
     def seconds(self, observed: Bools | None = None) -> float:
         """For one row of evidence."""
-        lengths = self._lengths(observed)
+        observed = np.zeros(len(self.scopes.sizes), bool) if observed is None else observed
+        lengths = _lengths(self.tree, self.scopes.sizes, observed[None])[..., 0]
         products = lengths.prod(axis=1, keepdims=True)
         stored = (products / lengths[:, :SUMMED]).sum()
         return float(
@@ -69,12 +78,19 @@ class JunctionTree:
     def _trace(self, numbers: Numbers, codes: Ints, rows: int, arithmetic: int, random: np.random.Generator) -> Ints:
         states = np.empty((rows, codes.shape[1]), np.int32)
         # Each part repeats the upward pass where the evidence is shared, so a costly tree gets longer parts.
-        parts = spans(rows, max(max(_DRAWS_AT_ONCE, self.cells) // codes.shape[1], 1))
+        parts = spans(rows, max(max(_NUMBERS_AT_ONCE, self.cells) // codes.shape[1], 1))
 
         def draw(part: tuple[tuple[int, int], np.random.Generator]) -> None:
             these = slice(*part[0])
             evidence, draws = codes[these] if len(codes) > 1 else codes, part[1].random(states[these].shape)
             trace(self.tree, self.scopes, numbers, np.empty(self.cells), evidence, arithmetic, draws, states[these])
 
-        parallel_map(draw, zip(parts, random.spawn(len(parts)), strict=True))
+        map_within_memory(draw, list(zip(parts, random.spawn(len(parts)), strict=True)), self.cells)
         return states
+
+
+def _lengths(tree: Tree, sizes: Ints, observed: Bools) -> Floats:
+    """(inner nodes, 4, rows), the cells of each group."""
+    starts = np.append(tree.bounds[tree.children[:, 0] >= 0, :4], len(tree.variables))
+    groups = csr_array((np.log2(sizes)[tree.variables], tree.variables, starts), (len(starts) - 1, len(sizes)))
+    return np.exp2(np.minimum(groups @ ~observed.T, 100)).round().reshape(-1, 4, len(observed))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
 from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.graph.answers import Approximation, least_settled
@@ -20,7 +20,9 @@ from models_app.compute.graph.rows import distinct_rows, tabulate
 from models_app.compute.graph.tables import Fitted
 from models_app.compute.progress import report_progress, stage
 
-_MOST_ITERATIONS = 500
+_MOST_ITERATIONS = 1000
+_LEVEL_STEPS, _LEVEL_PER_ROW = 10, 1e-5
+_LINE_SEARCH_FAILED = 2
 _DEEPEST_POTENTIAL = -690.0
 
 
@@ -32,7 +34,7 @@ class Likelihood:
 
     def __init__(self, graph: Graph, codes: Ints, inputs: Sequence[int]) -> None:
         engine, everything = Engine(graph), range(len(graph.names))
-        self.potentials = engine.potentials
+        self.potentials, self.rows = engine.potentials, len(codes)
         blocks = [_design(factor) for factor in graph.factors]
         self.widths = [block.shape[1] for block in blocks]
         self.design = sparse.block_diag(blocks, "csr")
@@ -40,15 +42,24 @@ class Likelihood:
 
         is_whole = (codes >= 0).all(axis=1)
         whole = np.asfortranarray(codes[is_whole])
-        self.certain = np.concatenate(
-            [tabulate(whole, scope, graph.sizes) for scope in self.potentials.scopes], axis=None
-        )
+        self.certain = self._counts(whole)
         self.batches = []
         for sign, part in ((1, codes[~is_whole]), (-1, np.where(np.isin(everything, inputs), codes, MISSING))):
             if len(part):
                 rows, _, repeats = distinct_rows(part)
                 self.batches.append((*engine.pose_rows(rows, everything), sign * repeats))
         self.approximation: Approximation | None = None
+
+    def _counts(self, codes: Ints) -> Floats:
+        return np.concatenate([tabulate(codes, scope, self.potentials.sizes) for scope in self.potentials.scopes], axis=None)
+
+    def units(self, codes: Ints) -> Floats:
+        """For each parameter, a step that matters about as much as any other's.
+
+        The full standard error would overshoot, since overlapping factors can undo each other at no cost.
+        """
+        largest = np.maximum(abs(self.design).max(axis=0).toarray(), 1)
+        return (self._counts(codes) @ (self.design / largest).power(2) + 1) ** -0.25 / largest
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         """The value and its gradient."""
@@ -69,46 +80,50 @@ def learn_field(graph: Graph, codes: Ints, inputs: Sequence[int], smoothing: flo
 
     smoothing: the precision of a normal prior on each parameter, which acts much as that many added counts would.
     """
-    conditional = Likelihood(graph, codes, inputs)
-    of_inputs = np.repeat([set(factor.scope) <= set(inputs) for factor in graph.factors], conditional.widths)
-    seen = np.concatenate([tabulate(codes, scope, graph.sizes) for scope in conditional.potentials.scopes], axis=None)
-    curvature = seen @ conditional.design.power(2) + smoothing + 1e-3 * len(codes) ** 0.5
-    start = np.zeros(len(of_inputs))
+    among_inputs = [set(factor.scope) <= set(inputs) for factor in graph.factors]
+    # Factors among the inputs alone are flat at first, so rows that differ only there are one row to the fit.
+    linked = [variable for factor in graph.factors if not set(factor.scope) <= set(inputs) for variable in factor.scope]
+    matters = np.isin(range(len(graph.names)), linked)
+    conditional = Likelihood(graph, np.where(matters, codes, 0), inputs)
+    later = np.repeat(among_inputs, conditional.widths)
+    unit = conditional.units(codes)
+    start = np.zeros(len(later))
     if (codes < 0).all(axis=0).any():  # Zero is a saddle where a variable is never observed.
-        start = np.random.default_rng(0).normal(0, 0.3, len(start))
+        start[~later] = np.random.default_rng(0).normal(0, 0.3, (~later).sum())
     with stage(0, 0.8 if inputs else 1):
-        parameters, iterations, converged = _maximise(conditional, start, ~of_inputs, curvature, smoothing)
-    if of_inputs.any():
-        # These cancel out of the conditional. Fitted afterwards, they make each input as common as in the data.
+        parameters, iterations, converged = _maximise(conditional, start, ~later, unit, smoothing)
+    if later.any():
+        # They cancel out of the conditional. Fitted afterwards, they make each input as common as in the data.
         with stage(0.8, 1):
-            parameters, _, _ = _maximise(Likelihood(graph, codes, ()), parameters, of_inputs, curvature, smoothing)
+            parameters, _, _ = _maximise(Likelihood(graph, codes, ()), parameters, later, unit, smoothing)
     parts = np.split(parameters, np.cumsum(conditional.widths)[:-1])
     factors = tuple(_with_parameters(factor, part) for factor, part in zip(graph.factors, parts, strict=True))
-    return Fitted(
-        replace(graph, factors=factors), conditional(parameters)[0], iterations, converged, conditional.approximation
-    )
+    final = Likelihood(graph, codes, inputs)
+    return Fitted(replace(graph, factors=factors), final(parameters)[0], iterations, converged, final.approximation)
 
 
-def _maximise(
-    likelihood: Likelihood, start: Floats, free: Bools, curvature: Floats, smoothing: float
-) -> tuple[Floats, int, bool]:
-    """L-BFGS over the `free` parameters, each in units of about its standard error."""
-    parameters, unit, evaluations = start.copy(), curvature[free] ** -0.5, 0
+def _maximise(likelihood: Likelihood, start: Floats, free: Bools, unit: Floats, smoothing: float) -> tuple[Floats, int, bool]:
+    """L-BFGS over the `free` parameters, each measured in its `unit`."""
+    parameters, unit, losses = start.copy(), unit[free], list[float]()
     if not free.any():
         return parameters, 0, True
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
-        nonlocal evaluations
-        evaluations += 1
-        report_progress(evaluations / (evaluations + 40), f"Fitting the potentials, step {evaluations}")
         parameters[free] = own = scaled * unit
         value, gradient = likelihood(parameters)
         return smoothing / 2 * float(own @ own) - value, (smoothing * own - gradient[free]) * unit
 
-    settings = {"maxiter": _MOST_ITERATIONS, "gtol": 1e-5, "ftol": 1e-11, "maxcor": 20}
-    result = minimize(loss, start[free] / unit, jac=True, method="L-BFGS-B", options=settings)
+    def stop_when_level(intermediate_result: OptimizeResult) -> None:
+        losses.append(intermediate_result.fun)
+        report_progress(len(losses) / (len(losses) + 40), f"Fitting the potentials, step {len(losses)}")
+        if len(losses) > _LEVEL_STEPS and losses[-1 - _LEVEL_STEPS] - losses[-1] < _LEVEL_PER_ROW * likelihood.rows:
+            raise StopIteration
+
+    settings = {"maxiter": _MOST_ITERATIONS, "gtol": 1e-6, "ftol": 1e-13}
+    result = minimize(loss, start[free] / unit, jac=True, method="L-BFGS-B", callback=stop_when_level, options=settings)
     parameters[free] = result.x * unit
-    return parameters, int(result.nit), bool(result.success or np.abs(result.jac).max() < 0.01)
+    is_stuck = result.status == _LINE_SEARCH_FAILED and np.abs(result.jac).max() > 0.01
+    return parameters, len(losses), len(losses) < _MOST_ITERATIONS and not is_stuck
 
 
 def _design(factor: Factor) -> sparse.csr_array:

@@ -16,7 +16,7 @@ import numpy as np
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.graph.annealing import SECONDS_PER_CELL, SECONDS_PER_PRODUCT, anneal
-from models_app.compute.graph.elimination import elimination_orders
+from models_app.compute.graph.elimination import elimination_orders, sweep_order
 from models_app.compute.graph.potentials import Scope
 
 LEFT, RIGHT, RESULT = 0, 1, 2
@@ -24,6 +24,7 @@ LEFT, RIGHT, RESULT = 0, 1, 2
 SUMMED, SHARED = 2, 3
 
 _MOST_VARIABLES = 40
+_MOST_ROUGH_NUMBERS = 2**20
 _QUICK_ENOUGH = 1e-4
 _HOPELESS = 1e3
 _PLANNING_PER_QUERY = 40
@@ -64,13 +65,10 @@ def plan(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int] = ()) -> T
 
     fixed: variables that will always be observed, and so join no tables together.
     """
-    size_of = sizes.tolist()
-    leaves = [tuple(one for one in scope if size_of[one] > 1 and one not in fixed) for scope in scopes[:-1]]
-    # A variable is summed out where two tables meet, so one that has a single table is given a second, of ones.
-    leaves += [(variable,) for variable, uses in Counter(chain.from_iterable(leaves)).items() if uses == 1] or [()]
+    size_of, leaves = sizes.tolist(), _leaves(scopes, sizes, fixed)
     drafts = []
     for order in elimination_orders(leaves, size_of):
-        if (draft := _draft(leaves, size_of, order)) and draft.seconds < _HOPELESS:
+        if (draft := _draft(leaves, size_of, order, _MOST_VARIABLES)) and draft.seconds < _HOPELESS:
             drafts.append(draft)
             if draft.seconds < _QUICK_ENOUGH + 1e-7 * len(leaves):
                 break
@@ -79,7 +77,22 @@ def plan(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int] = ()) -> T
     return _finish(_improve(min(drafts, key=lambda draft: draft.seconds), sizes), len(scopes) - 1)
 
 
-def _draft(leaves: Sequence[Scope], sizes: Sequence[int], order: Sequence[int]) -> _Draft | None:
+def plan_roughly(scopes: Sequence[Scope], sizes: Ints) -> Tree | None:
+    """A tree however costly. It serves rows of evidence that each leave only a few variables unobserved."""
+    leaves = _leaves(scopes, sizes, ())
+    draft = _draft(leaves, sizes.tolist(), sweep_order(leaves, len(sizes)), _MOST_ROUGH_NUMBERS // len(leaves))
+    return _finish(draft, len(scopes) - 1) if draft else None
+
+
+def _leaves(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int]) -> list[Scope]:
+    free = set(np.flatnonzero(sizes > 1).tolist()).difference(fixed)
+    leaves = [tuple(variable for variable in scope if variable in free) for scope in scopes[:-1]]
+    # A variable is summed out where two tables meet, so one that has a single table is given a second, of ones.
+    alone: list[Scope] = [(variable,) for variable, uses in Counter(chain.from_iterable(leaves)).items() if uses == 1]
+    return leaves + (alone or [()])
+
+
+def _draft(leaves: Sequence[Scope], sizes: Sequence[int], order: Sequence[int], widest: int) -> _Draft | None:
     """Bucket elimination, multiplying the smallest tables of each bucket first."""
     uses = Counter(chain.from_iterable(leaves))
     met = [dict.fromkeys(leaf, 1) for leaf in leaves]
@@ -100,7 +113,7 @@ def _draft(leaves: Sequence[Scope], sizes: Sequence[int], order: Sequence[int]) 
             clique = met[left] | {
                 variable: met[left].get(variable, 0) + count for variable, count in met[right].items()
             }
-            if len(clique) > _MOST_VARIABLES:
+            if len(clique) > widest:
                 return None
             met.append({variable: count for variable, count in clique.items() if count < uses[variable]})
             children.append((left, right))

@@ -9,13 +9,14 @@ import numpy as np
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.graph.answers import Solution, least_settled
 from models_app.compute.graph.approximate import Propagation
-from models_app.compute.graph.exact import JunctionTree
+from models_app.compute.graph.exact import JunctionTree, map_within_memory
 from models_app.compute.graph.potentials import Numbers
-from models_app.compute.parallel import parallel_map, spans
+from models_app.compute.parallel import spans
 
 Solver: TypeAlias = JunctionTree | Propagation
 
 _MOST_PARTS = 16
+_MOST_COUNTS = 2**24
 _CELLS_PER_PART = 20_000
 
 
@@ -62,9 +63,10 @@ class Problem:
             approximation = self.solver.fill(self.numbers, codes[these], asked.places, row_weights[these], found)
             return replace(found, approximation=approximation) if approximation else found
 
-        size = max(-(-len(codes) // _MOST_PARTS), _CELLS_PER_PART // len(self.numbers.logs), 1)
+        most_parts = max(min(_MOST_PARTS, _MOST_COUNTS // (cells + 1)), 1)
+        size = max(-(-len(codes) // most_parts), _CELLS_PER_PART // len(self.numbers.logs), 1)
         if len(codes) <= size:
             return part((0, len(codes)))
-        parts = parallel_map(part, spans(len(codes), size))
+        parts = map_within_memory(part, spans(len(codes), size), self.solver.cells)
         counts = np.sum([found.counts for found in parts], axis=0)
         return Solution(log_z, marginals, counts, least_settled(found.approximation for found in parts))
