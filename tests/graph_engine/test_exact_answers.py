@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 from models_app.compute.errors import InputError
+from models_app.compute.graph import compiled
 from models_app.compute.graph import engine as engine_module
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.evidence import Evidence
@@ -26,7 +27,8 @@ ON = np.array([False, True])
 def either_path(request, monkeypatch):
     """A graph that takes long is pruned first, and planned anew for a joint distribution."""
     if request.param == "large":
-        monkeypatch.setattr(engine_module, "_QUICKER_THAN_PLANNING", -1)
+        for module in (compiled, engine_module):
+            monkeypatch.setattr(module, "QUICKER_THAN_PLANNING", -1)
 
 
 def test_marginals_and_the_probability_of_evidence_match_brute_force():

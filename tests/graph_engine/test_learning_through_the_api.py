@@ -101,3 +101,17 @@ def test_inputs_make_a_conditional_random_field(api):
 def test_a_request_that_cannot_be_met_names_the_cause(api, options, message):
     with pytest.raises(Refused, match=message):
         api.fit("graphs", voyage(60), **options)
+
+
+def test_filters_and_recodes_apply_to_the_fit_and_recodes_to_new_rows(api):
+    rows = "kind,size,extra\n" + "a,1,\nb,9,\n,8,\nc,5,x\nc,5,y\n" * 20
+    recode = {"size": {"bins": [5], "names": ["small", "large"]}, "kind": {"": "unknown"}}
+    graph = api.fit("graphs", rows, where={"kind": {"not": "c"}}, recode=recode)
+    assert graph.lookup("variables", "variable", value="states") == {"kind": "a, b, unknown", "size": "small, large"}
+    assert graph.run("classify", target="kind", rows=[{"size": 2}]).column("predictions", "label") == ["a"]
+
+
+def test_an_uploaded_network_gets_its_tables_from_the_dataset(api):
+    written = api.download(api.fit("graphs", voyage(100), edges="class -> fare").url + "export/?to=bif")
+    graph = api.upload(written, "net.bif", to="graphs/", dataset=api.upload(voyage()).id)
+    assert (graph.summary["rows_used"], graph.summary["edges"]) == (600, 1)

@@ -77,6 +77,7 @@ def test_a_wide_network_is_exact_for_targets_whose_ancestors_are_few():
     assert not engine.exact
     assert found.approximation is None
     assert found.marginals[0] == approx(joint / joint.sum())
+    assert engine.marginals(Evidence({80: 1})).log_evidence == approx(np.log(joint.sum()), abs=1e-12)
     assert engine.sample(10, 0, Evidence({80: 1})).approximation is None
 
 
@@ -87,3 +88,12 @@ def test_rows_with_scattered_gaps_are_exact_on_a_grid_too_wide_for_any_fixed_pla
     found, known = Engine(grid(40, 2.0)).classify(820, codes), (around >= 0).all(axis=1)
     assert found.approximation is None
     assert found.probabilities[known, 1] == approx(1 / (1 + 4.0 ** (2 - around[known].sum(axis=1))))
+
+
+def test_a_contradiction_that_propagation_cannot_see_gives_no_sample_or_explanation():
+    factors = [TableFactor(pair, 1 - np.eye(2)) for pair in [(0, 1), (1, 2), (0, 2)]]
+    engine = Engine(graph_of([2] * 3, factors, directed=False), budget=0)
+    with pytest.raises(InputError, match="No possible case"):
+        engine.sample(5, 0)
+    with pytest.raises(InputError, match="no possible explanation"):
+        engine.explain()

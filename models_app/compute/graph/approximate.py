@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from models_app.compute.arrays import Bools, Floats, Ints
+from models_app.compute.errors import InputError
 from models_app.compute.graph.answers import Approximation, Sample, Solution, least_settled
 from models_app.compute.graph.messages import Beliefs, Links, bethe, decide, redraw, sweep
 from models_app.compute.graph.potentials import Numbers, Scopes
@@ -97,13 +98,25 @@ class Propagation:
                 row[:] = states
             return drawn[-kept:]
 
-        chains = parallel_map(chain, random.spawn(_CHAINS))
+        chains = [drawn for drawn in parallel_map(chain, random.spawn(_CHAINS)) if self._is_possible(numbers, drawn[0])]
+        if not chains:
+            raise InputError("No possible case was found. The evidence or the factors may make every case impossible.")
         starts = self.links.belief_at
         shares = np.array([np.bincount((drawn + starts[:-1]).ravel(), minlength=starts[-1]) for drawn in chains]) / kept
         overall = shares.mean(axis=0)
         between = float(np.max(shares.var(axis=0) / np.maximum(overall * (1 - overall), 1e-12)))
-        states = np.concatenate(chains)[random.choice(_CHAINS * kept, rows, replace=False)]
-        return Sample(states, Approximation("Gibbs sampling", _BURN_IN + _THINNING * kept, between < _MIXED, between))
+        states = np.concatenate(chains)[random.choice(len(chains) * kept, rows, replace=len(chains) < _CHAINS)]
+        return Sample(
+            states,
+            Approximation(
+                "Gibbs sampling", _BURN_IN + _THINNING * kept, between < _MIXED and len(chains) == _CHAINS, between
+            ),
+        )
+
+    def _is_possible(self, numbers: Numbers, states: Ints) -> bool:
+        cells = self.scopes.starts[:-1].copy()
+        np.add.at(cells, self.links.table, self.scopes.strides * states[self.scopes.variables])
+        return bool(numbers.logs[cells].min() > -np.inf)
 
     def complete(self, numbers: Numbers, codes: Ints, random: np.random.Generator) -> Ints:
         """One draw for each row of evidence."""

@@ -10,7 +10,15 @@ from scipy.sparse.csgraph import connected_components
 
 from models_app.compute.arrays import Floats
 from models_app.compute.errors import InputError, listed, quoted
-from models_app.compute.graph.model import MAX_SCOPE, NOISY_RULES, Factor, Graph, NoisyFactor, TableFactor
+from models_app.compute.graph.model import (
+    MAX_SCOPE,
+    MAX_TABLE_CELLS,
+    NOISY_RULES,
+    Factor,
+    Graph,
+    NoisyFactor,
+    TableFactor,
+)
 
 _ROW_TOLERANCE = 1e-9
 
@@ -90,6 +98,8 @@ def _check_noisy(graph: Graph, factor: NoisyFactor, title: str) -> None:
         raise InputError("Only a directed graph can have noisy-OR, AND and OR nodes.")
     if factor.rule not in NOISY_RULES or len(factor.causes) != len(parents) or sorted(factor.order) != [*range(child)]:
         raise InputError(f"{title} does not match its parents and states.")
+    if max(sum(parents), child) * child**2 > MAX_TABLE_CELLS:
+        raise InputError(f"{title} has too many states for a noisy node.")
     _check_weights(factor.leak, (child,), title, conditional=True)
     for cause, size in zip(factor.causes, parents, strict=True):
         _check_weights(cause, (size, child), title, conditional=True)

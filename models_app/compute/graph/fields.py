@@ -51,7 +51,9 @@ class Likelihood:
         self.approximation: Approximation | None = None
 
     def _counts(self, codes: Ints) -> Floats:
-        return np.concatenate([tabulate(codes, scope, self.potentials.sizes) for scope in self.potentials.scopes], axis=None)
+        return np.concatenate(
+            [tabulate(codes, scope, self.potentials.sizes) for scope in self.potentials.scopes], axis=None
+        )
 
     def units(self, codes: Ints) -> Floats:
         """For each parameter, a step that matters about as much as any other's.
@@ -102,7 +104,9 @@ def learn_field(graph: Graph, codes: Ints, inputs: Sequence[int], smoothing: flo
     return Fitted(replace(graph, factors=factors), final(parameters)[0], iterations, converged, final.approximation)
 
 
-def _maximise(likelihood: Likelihood, start: Floats, free: Bools, unit: Floats, smoothing: float) -> tuple[Floats, int, bool]:
+def _maximise(
+    likelihood: Likelihood, start: Floats, free: Bools, unit: Floats, smoothing: float
+) -> tuple[Floats, int, bool]:
     """L-BFGS over the `free` parameters, each measured in its `unit`."""
     parameters, unit, losses = start.copy(), unit[free], list[float]()
     if not free.any():

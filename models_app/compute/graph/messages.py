@@ -4,9 +4,10 @@ A variable's belief is the sum of the messages from its tables. Messages stay fi
 a belief of -inf for good.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.graph.potentials import Scopes
@@ -42,7 +43,7 @@ class Beliefs(NamedTuple):
 
 
 @inline_kernel
-def _part(values: Floats, starts: Ints, index: int) -> Floats:
+def _part(values: NDArray[Any], starts: Ints, index: int) -> NDArray[Any]:
     return values[starts[index] : starts[index + 1]]
 
 
@@ -154,7 +155,7 @@ def decide(
     """Fix the variables one by one from their beliefs, each in the light of the neighbours fixed before it."""
     for variable in links.walk:
         for link in _part(links.links, links.bounds, variable):
-            _update(scopes, links, logs, now, links.table[link], arithmetic, 1.0)
+            _update(scopes, links, logs, now, int(links.table[link]), arithmetic, 1.0)
         belief = _part(now.beliefs, links.belief_at, variable)
         for state in range(len(belief)):
             now.weights[state], belief[state] = belief[state], -np.inf

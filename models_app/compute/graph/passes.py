@@ -207,7 +207,7 @@ def solve_rows(
     layout = new_layout(tree, scopes.sizes)
     for row in range(len(codes)):
         spare = arena[lay_out(tree, scopes.sizes, codes[row], layout) :]
-        log_z[row], arithmetic = _collect(tree, scopes, numbers, layout, arena, spare, np.int64(PLAIN))
+        log_z[row], arithmetic = _collect(tree, scopes, numbers, layout, arena, spare, int(PLAIN))
         if log_z[row] == -np.inf or marginals.shape[1] + len(counts) == 0:
             continue
         _downward(tree, scopes, layout, arena, spare, arithmetic, places, marginals[row], weights[row], counts)

@@ -49,7 +49,9 @@ class Problem:
         codes[:, variables] = states
         return codes
 
-    def solve(self, asked: Wanted | None = None, rows: Ints | None = None, weights: Floats | None = None) -> Solution:
+    def solve(
+        self, asked: Wanted | None = None, rows: Ints | None = None, weights: Floats | Ints | None = None
+    ) -> Solution:
         """For the evidence, or for each of the `rows` in its place. Counts are made where weights are given."""
         codes = self.codes[None] if rows is None else plain(rows, np.int32)
         asked = asked or wanted(self.solver.scopes.sizes)

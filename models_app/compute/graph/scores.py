@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import intrinsic
 from scipy.special import xlogy
 
-from models_app.compute.arrays import Floats, Ints, plain
+from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.jit import bare_kernel
 
 MAX_FAMILY_CELLS = 2**18
@@ -148,7 +148,7 @@ def _count_with(data: Tally, variable: int, cells: int, by_masks: bool, counts: 
 
 
 @bare_kernel
-def score_changes(data: Tally, family: Ints, may_add: Ints, changes: Floats) -> None:
+def score_changes(data: Tally, family: Ints, may_add: Bools, changes: Floats) -> None:
     """family: the parents and then the child. Fills in what adding or dropping each variable as a parent would gain.
 
     The child's own place gets the family's score. A parent that may not be added, or cannot help, gets -inf.

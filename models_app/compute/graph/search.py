@@ -102,4 +102,4 @@ def _shaken(has: Bools, random: np.random.Generator) -> Bools:
     moved = random.permutation(count)[: 3 + count // 4]
     rank[moved] = random.uniform(-count, 2 * count, len(moved))
     backward = has & (rank[:, None] < rank)
-    return has & ~backward & ~backward.any(axis=0)[:, None]
+    return has & ~backward & ~backward.any(axis=0, keepdims=True).T

@@ -41,14 +41,14 @@ def learn_tables(graph: Graph, codes: Ints, smoothing: float, most_iterations: i
     """A table for each variable that has none. `smoothing` is added to every count. No row is dropped."""
     scopes = _families(graph)
     # A row that is counted directly says nothing of how well the factors that were given fit it.
-    is_whole = (codes >= 0).all(axis=1) & (not graph.factors)
+    is_whole = np.asarray((codes >= 0).all(axis=1) & (not graph.factors))
     whole = codes if is_whole.all() else np.asfortranarray(codes[is_whole])
     certain = [tabulate(whole, scope, graph.sizes) for scope in scopes]
     if is_whole.all():
         learned = _with_tables(graph, scopes, certain, smoothing)
         return Fitted(
             learned,
-            sum(float(xlogy(n, factor.table()).sum()) for n, factor in zip(certain, learned.factors, strict=True)),
+            sum(float(xlogy(n, graph.table(factor)).sum()) for n, factor in zip(certain, learned.factors, strict=True)),
         )
 
     fitted, expected = _expect_and_maximise(graph, codes, ~is_whole, certain, smoothing, most_iterations)

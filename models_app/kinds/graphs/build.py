@@ -30,9 +30,8 @@ def estimate(inputs: Inputs) -> Cost:
         content = inputs.file.content
         is_packed = content.startswith((b"\x1f\x8b", b"PK"))
         size = len(content) * (20 if is_packed else 1)
-        return Cost(size * 1.5e-7, size * 30) + (
-            _INFERENCE if is_packed or b"MARKOV" in content[:2000].upper() else Cost()
-        )
+        inference = _INFERENCE if is_packed or b"MARKOV" in content[:2000].upper() else Cost()
+        return Cost(size * 1.5e-7, size * 30) + inference + (estimate_learning(inputs) if inputs.table else Cost())
     if inputs.table and options.get("edge_list"):
         return Cost(inputs.table.rows * 3e-6, inputs.table.rows * 600)
     edges, factors = options.get("edges", ""), options.get("factors", [])

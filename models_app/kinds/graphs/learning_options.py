@@ -48,7 +48,7 @@ class LearningOptions(RowOptions):
         label="Score",
         help_text="What the search for edges maximises.",
     )
-    required = Text(
+    required = Text(  # type: ignore[assignment]  # DRF takes declared fields off the class, so nothing clashes.
         required=False, max_length=100_000, label="Edges that must be there", help_text="Such as age -> income."
     )
     forbidden = Text(
@@ -89,7 +89,10 @@ def usual_columns(table: Table) -> tuple[list[str], list[str]]:
     names, notes = default_columns(table)
     if left_out := [name for name in names if name in crowded]:
         notes.append(f"Left out, with more than {MAX_STATES:,} different values: {listed(left_out)}.")
-    return [name for name in names if name not in crowded], notes
+    empty = [name for name in names if table.rows < table.rows_read and table.labels(name).null_count() == table.rows]
+    if empty:
+        notes.append(f"Left out, with no values in these rows: {listed(empty)}.")
+    return [name for name in names if name not in crowded + empty], notes
 
 
 def suggest(table: Table) -> Suggestion | None:
