@@ -4,15 +4,17 @@ It has a weight for every pair of neighbouring labels, and for every attribute w
 Training minimises the negative log-likelihood plus `regularisation` / 2 times the squared weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import OptimizeResult, minimize
 
 from models_app.compute.arrays import Floats, Ints, plain
-from models_app.compute.jit import kernel
+from models_app.compute.jit import bare_kernel, kernel
+from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress
 from models_app.compute.tagging.features import Views, find_attributes, known_attributes
 from models_app.compute.tagging.tokens import Tokens, count_transitions, cut_offsets
@@ -74,23 +76,36 @@ class Objective:
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         own, transitions = self.split(weights)
-        members = self.views.pointers, self.views.attributes
-        _score_views(*members, *self.pattern, own, self.by_view)
+        self._by_window(partial(self._score, own))
         found = expect(
             np.zeros(self.count),
             transitions,
             self.layout,
-            lambda of_steps, scores: _score_steps(self.by_view, of_steps, scores),
-            lambda of_steps, probabilities: (of_steps, probabilities.copy()),
+            partial(_score_steps, self.by_view),
+            lambda of_steps, probabilities: (of_steps, probabilities.T.copy()),
         )
-        self.by_view[:] = 0.0
-        for of_steps, probabilities in found.tallies:
-            _expect_views(of_steps, probabilities, self.by_view)
         expected = np.concatenate([np.zeros(len(own)), found.transitions.ravel()])
-        _expect_weights(*members, *self.pattern, self.by_view, expected)
+        self._by_window(partial(self._expect, found.tallies, expected))
         penalty = self.regularisation * weights
         loss = found.log_likelihoods.sum() + weights @ (penalty / 2 - self.observed)
         return float(loss), expected - self.observed + penalty
+
+    def _by_window(self, work: Callable[[int, int], None]) -> None:
+        """No two windows share a view or an attribute. The step's own word has about as many as the rest together."""
+        parallel_map(lambda windows: work(*windows), [(0, 1), (1, len(self.views.windows) - 1)])
+
+    def _score(self, weights: Floats, first: int, stop: int) -> None:
+        start, end = self.views.windows[[first, stop]]
+        pointers, attributes = self.views.pointers[start:], self.views.attributes
+        _score_views(pointers, attributes, *self.pattern, weights, self.by_view[start:end])
+
+    def _expect(self, batches: list[tuple[Ints, Floats]], expected: Floats, first: int, stop: int) -> None:
+        start, end = self.views.windows[[first, stop]]
+        self.by_view[start:end] = 0.0
+        for of_steps, probabilities in batches:
+            _expect_views(of_steps[first:stop], probabilities, self.by_view)
+        pointers, attributes = self.views.pointers[start:], self.views.attributes
+        _expect_weights(pointers, attributes, *self.pattern, self.by_view[start:end], expected)
 
 
 def fit_crf(tokens: Tokens, labels: Ints, count: int, regularisation: float) -> Crf:
@@ -109,7 +124,7 @@ def fit_crf(tokens: Tokens, labels: Ints, count: int, regularisation: float) -> 
         iterations += 1
         report_progress(1 - np.exp(-2 * iterations / _USUAL_ITERATIONS), f"Learning the weights, round {iterations}")
 
-    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 10}
+    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 6}
     best = minimize(in_units, np.zeros(len(units)), jac=True, method="L-BFGS-B", callback=advance, options=limits)
     own, transitions = objective.split(best.x * units)
     weights = sparse.csr_array((own, objective.seen.indices, objective.seen.indptr), objective.seen.shape)
@@ -121,7 +136,7 @@ def _pattern(weights: sparse.csr_array) -> tuple[Ints, Ints]:
     return weights.indptr.astype(np.uint32), weights.indices.astype(np.uint32)
 
 
-@kernel
+@bare_kernel
 def _score_views(pointers: Ints, attributes: Ints, starts: Ints, labels: Ints, weights: Floats, scores: Floats) -> None:
     for view in range(len(scores)):
         row = scores[view]
@@ -131,7 +146,7 @@ def _score_views(pointers: Ints, attributes: Ints, starts: Ints, labels: Ints, w
                 row[labels[entry]] += weights[entry]
 
 
-@kernel
+@bare_kernel
 def _expect_weights(
     pointers: Ints, attributes: Ints, starts: Ints, labels: Ints, by_view: Floats, expected: Floats
 ) -> None:
@@ -158,12 +173,9 @@ def _score_steps(by_view: Floats, of_steps: Ints, scores: Floats) -> None:
 
 @kernel
 def _expect_views(of_steps: Ints, probabilities: Floats, by_view: Floats) -> None:
-    count, steps = probabilities.shape
-    column = np.empty(count)
-    for step in range(steps):
-        for label in range(count):
-            column[label] = probabilities[label, step]
+    """probabilities: (steps, labels)."""
+    for step in range(len(probabilities)):
         for window in range(len(of_steps)):
             view = np.uint32(of_steps[window, step])
-            for label in range(count):
-                by_view[view, label] += column[label]
+            for label in range(probabilities.shape[1]):
+                by_view[view, label] += probabilities[step, label]

@@ -52,11 +52,12 @@ class Template:
 class Views:
     """A view is one value seen through one window.
 
-    of_steps: (steps, windows), each step's views.
+    of_steps: (steps, windows), each step's views. windows: where each window's views begin, and the last end.
     pointers, attributes: view v has the attributes `attributes[pointers[v]:pointers[v + 1]]`.
     """
 
     of_steps: Ints
+    windows: Ints
     pointers: Ints
     attributes: Ints
 
@@ -106,7 +107,7 @@ def _views(tokens: Tokens, number: Callable[[list[str]], list[int]]) -> Views:
 
     steps, lengths = np.arange(len(tokens)), np.diff(tokens.offsets)
     first, stop = np.repeat(tokens.offsets[:-1], lengths), np.repeat(tokens.offsets[1:], lengths)
-    of_steps, tables, views = [], [], 0
+    of_steps, tables, starts = [], [], [0]
     for column, offset, traits in _windows(len(tokens.columns)):
         coded = tokens.columns[column]
         edge = len(coded.values)
@@ -115,9 +116,10 @@ def _views(tokens: Tokens, number: Callable[[list[str]], list[int]]) -> Views:
             table[:edge, place] = number(trait_values(column, trait))
         table[edge, 0] = number([""])[0]
         seen = steps + offset
-        of_steps.append(views + np.where((seen >= first) & (seen < stop), coded.codes.take(seen, mode="clip"), edge))
+        values = np.where((seen >= first) & (seen < stop), coded.codes.take(seen, mode="clip"), edge)
+        of_steps.append(starts[-1] + values)
         tables.append(table)
-        views += edge + 1
+        starts.append(starts[-1] + edge + 1)
     sizes = np.concatenate([[0], *((table >= 0).sum(axis=1) for table in tables)])
     attributes = np.concatenate([table[table >= 0] for table in tables])
-    return Views(np.stack(of_steps, axis=1, dtype=np.int32), np.cumsum(sizes), attributes)
+    return Views(np.stack(of_steps, axis=1, dtype=np.int32), np.array(starts), np.cumsum(sizes), attributes)
