@@ -74,7 +74,7 @@ class Site:
         if scenario.file:
             name, content = scenario.file
             return partial(self.api.upload, content, name, f"{scenario.kind}/", **scenario.options), None
-        source = {} if scenario.table is None else {"dataset": self.api.upload(scenario.table.write_csv())["id"]}
+        source = {} if scenario.table is None else {"dataset": self.api.upload(scenario.csv)["id"]}
         return partial(self.api.run, f"{scenario.kind}/", **scenario.options, **source), source.get("dataset")
 
     def measured(self, function):
@@ -111,7 +111,9 @@ def walk(scenario):
         response.raise_for_status()
         return response.content
 
+    assert scenario.table is None or scenario.csv, "written before the clock starts"
     fit, dataset = timed("upload", lambda: site().fit(scenario))
+    timed("first fit", fit)
     model = timed("fit", fit)
     for tab in ("", "tables/", "edit/", "versions/", "compare/"):
         timed(f"page {tab}".strip(), partial(fetched, model["page"] + tab))
@@ -147,7 +149,7 @@ def computing_alone(scenario):
     with tempfile.TemporaryDirectory() as folder:
         text, stored, description = Path(folder, "data.csv"), Path(folder, "table"), None
         if scenario.table is not None:
-            scenario.table.write_csv(text)
+            text.write_bytes(scenario.csv)
             description = write_table(read_files([SourceFile(text.name, text)], {}), stored)
             given["dataset"] = "0" * 32
 
@@ -159,8 +161,7 @@ def computing_alone(scenario):
             options = kind.options.parse(given | ({"file": ContentFile(file.content, file.name)} if file else {}))
             kind.describe(kind.fit(Inputs(options, table, file)))
 
-        kind.warm_up()
-        return best_time(compute, repeats=1, warm=False)
+        return best_time(compute, repeats=1)
 
 
 def bound(job, seconds, against, against_seconds, goal, **details):

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,10 @@ class Scenario:
     file: tuple[str, bytes] | None = None
     small: dict = field(default_factory=dict)
     large: dict = field(default_factory=dict)
+
+    @cached_property
+    def csv(self):
+        return self.table.write_csv().encode()
 
 
 def regimes(size, count, random):

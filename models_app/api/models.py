@@ -163,7 +163,8 @@ def _operation_route(kind: Kind[Any], operation: Question[Any] | Change[Any]) ->
         if isinstance(operation, Change):
             task = fitting.change(self.caller, self.fetch(Role.EDITOR), operation, request.data)
         else:
-            task = asking.ask(self.caller, self.fetch(), operation, request.data)
+            model = SavedModel.objects.filter(deleted=None, kind=kind.slug).fetch(self.caller, pk)
+            task = asking.ask(self.caller, model, operation, request.data)
         return respond(request, answers.of_task(task))
 
     run.__name__ = f"run_{operation.name.replace('-', '_')}"

@@ -8,6 +8,7 @@ import math
 import unicodedata
 import uuid
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import orjson
@@ -24,10 +25,14 @@ class Options(serializers.Serializer[Any]):
     """Refuses what it does not know. `dataset` and `file`, where declared, are resolved before a kind sees them."""
 
     @classmethod
+    @cache
+    def shared(cls) -> "Options":
+        """One instance for every request, since DRF takes longer to copy the fields than to validate with them."""
+        return cls()
+
+    @classmethod
     def parse(cls, data: Any) -> dict[str, Any]:
-        options = cls(data=data)
-        options.is_valid(raise_exception=True)
-        return dict(options.validated_data)
+        return dict(cls.shared().run_validation(data))
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, MultiValueDict):

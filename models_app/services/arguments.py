@@ -40,10 +40,10 @@ class ChangeOfVersion(WhichVersion, BaseVersion):
 def split(data: Any, outer: type[Options], inner: type[Options]) -> tuple[dict[str, Any], dict[str, Any]]:
     """`outer`'s options, validated, and all the rest as they were given."""
     if isinstance(data, MultiValueDict):
-        data = inner().from_form(data)
+        data = inner.shared().from_form(data)
     if not isinstance(data, dict):
         raise InputError("Send the options as a JSON object.")
-    own = {key: value for key, value in data.items() if key in outer._declared_fields}
+    own = {key: value for key, value in data.items() if key in outer.shared().fields}
     rest = {key: value for key, value in data.items() if key not in own}
     return outer.parse(own) if own else {}, rest
 
@@ -74,7 +74,7 @@ def new_job(caller: Caller, action: Job.Action, **fields: Any) -> Job:
 
 def attach(job: Job, given: dict[str, Any], options: type[Options]) -> None:
     """Gives the job its arguments, with the dataset that they name and the file that came with them."""
-    declared, job.arguments = options._declared_fields, dict(given)
+    declared, job.arguments = options.shared().fields, dict(given)
     if "dataset" in declared and given.get("dataset") is not None:
         job.dataset = dataset_named(job.caller, str(given["dataset"]))
     if "file" in declared and isinstance(given.get("file"), UploadedFile):

@@ -124,7 +124,7 @@ def ask_as_visitor(link: ShareLink, question: Question[Any], data: Any) -> Task:
 
 def study(caller: Caller, dataset: Dataset, which: Study, data: Any) -> Task:
     _, given = split(data, Options, which.options)
-    if "dataset" in which.options._declared_fields:
+    if "dataset" in which.options.shared().fields:
         given["dataset"] = str(dataset.pk)
     job = new_job(caller, Job.Action.STUDY, workspace_id=dataset.workspace_id, operation=which.name)
     attach(job, given, which.options)

@@ -76,7 +76,8 @@ class ChangeTask(_ModelTask):
         return self.change.estimate(fitted, self.inputs)
 
     def compute(self) -> None:
-        self.source = self.job.version or self.model.versions.latest("number")
+        history = self.model.versions
+        self.source = history.get(pk=self.job.version_id) if self.job.version_id else history.latest("number")
         changed = self.change.run(load_model(self.model.spec, self.source), self.inputs)
         self.content = versions.store_content(KINDS[self.change.saves_as or self.model.kind], changed)
 

@@ -10,6 +10,7 @@ from models_app.compute.errors import InputError, listed, quoted
 from models_app.kinds.contract import Kind
 from models_app.kinds.options import Label, Options
 from models_app.models import AliasMove, Caller, SavedModel, Version
+from models_app.services import memory
 from models_app.services.arguments import BaseVersion
 from models_app.services.errors import Conflict
 from models_app.services.model_files import FORMAT, store_model
@@ -78,16 +79,25 @@ def restore(caller: Caller, model: SavedModel, data: Any) -> Version:
 
 
 def find(model: SavedModel, wanted: str | None = None, field: str = "version") -> Version:
-    if model.current is None:
+    if model.current_id is None:
         raise Conflict(f"The model has no version yet: its fit is {model.status}.")
-    if not wanted or wanted == str(model.current.number):
-        return model.current
+    if not wanted or wanted == str(_current(model).number):
+        return _current(model)
     known = {} if wanted.isdecimal() else aliases(model)
     number = int(wanted) if wanted.isdecimal() and len(wanted) < 10 else known.get(wanted, 0)
     if version := model.versions.filter(number=number).defer("options").first():
         return version
     names = f", and the aliases {listed(known)}" if known else ""
-    raise InputError(f"There is no version {quoted(wanted)}. There are 1 to {model.current.number}{names}.", field)
+    raise InputError(f"There is no version {quoted(wanted)}. There are 1 to {_current(model).number}{names}.", field)
+
+
+def _current(model: SavedModel) -> Version:
+    """A version never changes, so a small question need not wait for it to be read again."""
+    if model.current_id and not SavedModel.current.is_cached(model):
+        versions, pk = Version.objects.defer("options"), model.current_id
+        model.current = memory.recall(f"version/{pk}", lambda: (versions.get(pk=pk), 0))
+    assert model.current
+    return model.current
 
 
 def aliases(model: SavedModel) -> dict[str, int]:

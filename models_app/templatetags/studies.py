@@ -15,6 +15,6 @@ register = template.Library()
 @register.simple_tag
 def study_url(version: Version, name: str, **settings: Any) -> str:
     """The study's form, filled in with `settings` and with the options of the version's fit that it shares."""
-    shared = STUDIES[name].options().fields.keys() - {"dataset"}
+    shared = STUDIES[name].options.shared().fields.keys() - {"dataset"}
     values = {key: value for key, value in (version.options | settings).items() if key in shared}
     return f"{reverse('study', args=[version.dataset_id, name])}?{form_query(values)}"

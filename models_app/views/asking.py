@@ -18,7 +18,7 @@ from models_app.views.reports import json_answer, report_context, sent_data
 @require_POST
 def ask(request: HttpRequest, pk: Any, name: str) -> HttpResponse:
     caller = caller_of(request)
-    model = SavedModel.objects.with_current().fetch(caller, pk)
+    model = SavedModel.objects.kept().fetch(caller, pk)
     operation = model.spec.operation(name)
     if operation is None:
         raise Http404("There is no such question.")

@@ -104,7 +104,7 @@ def _offers(dataset: Dataset, table: Table) -> dict[str, Any]:
     kinds: list[tuple[Any, str]] = [
         (kind, f"/new/{kind.slug}/?dataset={dataset.pk}")
         for kind in KINDS.values()
-        if "dataset" in kind.options().fields
+        if "dataset" in kind.options.shared().fields
     ]
     studies = [(study, f"{dataset.get_absolute_url()}studies/{study.name}/") for study in STUDIES.values()]
     offers: list[dict[str, Any]] = [
@@ -123,6 +123,6 @@ def study(request: HttpRequest, pk: Any, name: str) -> HttpResponse:
     table = table_of(dataset)
     suggestion = STUDIES[name].suggest(table)
     # A model's page may link here with the options that it was fitted with.
-    values = (suggestion.options if suggestion else {}) | STUDIES[name].options().from_form(request.GET)
+    values = (suggestion.options if suggestion else {}) | STUDIES[name].options.shared().from_form(request.GET)
     context = {"dataset": dataset, "study": STUDIES[name], "form": Form(STUDIES[name].options, values, table=table)}
     return render(request, [f"studies/{name}.html", "studies/form.html"], context)

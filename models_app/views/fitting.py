@@ -50,7 +50,7 @@ def _form_page(
     suggestion = kind.suggest(table) if table and not model else None
     values = fitting.without_data(options) if chosen else dict(options)
     values |= suggestion.options if suggestion else {}
-    values |= kind.options().from_form(request.GET) | {"dataset": str(dataset.pk) if dataset else None}
+    values |= kind.options.shared().from_form(request.GET) | {"dataset": str(dataset.pk) if dataset else None}
     context = {
         "kind": kind,
         "model": model,

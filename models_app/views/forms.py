@@ -28,7 +28,7 @@ class Form:
 
     @cached_property
     def fields(self) -> Mapping[str, Any]:
-        return self.options().fields
+        return self.options.shared().fields
 
 
 def datasets_offered(request: HttpRequest) -> Any:
