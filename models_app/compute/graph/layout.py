@@ -1,6 +1,7 @@
 """Where to draw the nodes of a graph. Sizes and positions are in pixels, with y running down."""
 
 from bisect import bisect_right
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -134,12 +135,19 @@ def _ranks(count: int, pairs: list[list[int]]) -> list[int]:
     choices = _depths(order, parents, children), [tallest - height for height in heights]
     rank = min(choices, key=lambda rows: sum(rows[end] - rows[start] for start, end in pairs))
 
-    room = max(6, 1.8 * sqrt(count))
-    taken = np.bincount([rank[node] for node in order if children[node]], minlength=2 * count).tolist()
-    for node in (node for node in range(count) if not children[node]):
-        while taken[rank[node]] >= room:
-            rank[node] += 1
-        taken[rank[node]] += 1
+    room = max(6, int(1.5 * sqrt(count)))
+    taken = Counter(rank[node] for node in order if children[node])
+    leaves = defaultdict(list)
+    for node in range(count):
+        if not children[node]:
+            leaves[rank[node]].append(node)
+    waiting: list[int] = []
+    for row in range(max(rank) + count):
+        waiting += leaves.pop(row, ())
+        # Those that stay are evenly spaced, so that the edges to the others pass between them.
+        staying = min(len(waiting), max(room - taken[row], 2))
+        for place in [share * len(waiting) // staying for share in reversed(range(staying))]:
+            rank[waiting.pop(place)] = row
     return np.unique(rank, return_inverse=True)[1].tolist()
 
 

@@ -63,8 +63,10 @@ def _shortest_path(count: int, edges: Ints, starts: Sequence[int], ends: Sequenc
     return path[::-1]
 
 
-def _nearest_first(count: int, edges: Ints, starts: Sequence[int], directed: bool) -> tuple[Ints, Ints]:
-    distance = dijkstra(links(count, edges), directed, indices=starts, min_only=True)
+def _nearest_first(
+    count: int, edges: Ints, starts: Sequence[int], directed: bool, limit: float = np.inf
+) -> tuple[Ints, Ints]:
+    distance = dijkstra(links(count, edges), directed, indices=starts, min_only=True, limit=limit)
     reached = np.flatnonzero(np.isfinite(distance))
     reached = reached[np.argsort(distance[reached], kind="stable")]
     return reached, distance[reached].astype(np.int64)
@@ -80,9 +82,10 @@ def descendants(graph: Graph, variables: Sequence[int]) -> Ints:
     return _nearest_first(len(graph.names), graph.edges, variables, directed=True)[0]
 
 
-def neighbourhood(graph: Graph, variable: int) -> tuple[Ints, Ints]:
-    """The variable and then all that are joined to it, nearest first, and how many edges away each one is."""
-    return _nearest_first(len(graph.names), graph.edges, [variable], directed=False)
+def neighbourhood(graph: Graph, variable: int, size: int) -> tuple[Ints, Ints]:
+    """The variable and then those nearest to it, `size` in all, and how many edges away each one is."""
+    reached, distance = _nearest_first(len(graph.names), graph.edges, [variable], directed=False, limit=size)
+    return reached[:size], distance[:size]
 
 
 def edges_among(graph: Graph, variables: Ints) -> tuple[Ints, Ints]:

@@ -14,6 +14,7 @@ from models_app.kinds.graphs.answers import accuracy
 from models_app.kinds.graphs.drawing import degrees, overview, plain_figure
 from models_app.kinds.graphs.factors import parameter_count
 from models_app.kinds.graphs.learning import with_learning
+from models_app.kinds.graphs.listing import every_number
 from models_app.kinds.graphs.model import Network
 from models_app.kinds.graphs.page import MOST_LISTED, page_data
 from models_app.report import Chart, Public, Report, Sheet
@@ -48,7 +49,7 @@ def describe(network: Network) -> Report:
         summary=summary,
         public_summary=frozenset(summary),
         key_figures=key_figures,
-        tables={"edges": _edges(network), "variables": _variables(network)},
+        tables={"edges": _edges(network), "variables": _variables(network), **every_number(graph)},
         figures={"network": _overview(network)},
         notes=[Public(note) for note in notes],
         page=page_data(network),

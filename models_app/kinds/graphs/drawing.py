@@ -41,7 +41,7 @@ def opening_view(network: Network, most: int) -> Ints:
     count = len(network.graph.names)
     if count <= most:
         return np.arange(count)
-    return neighbourhood(network.graph, int(degrees(network).argmax()))[0][:NEIGHBOURHOOD]
+    return neighbourhood(network.graph, int(degrees(network).argmax()), NEIGHBOURHOOD)[0]
 
 
 def overview(network: Network) -> Ints:

@@ -33,7 +33,7 @@ def _read_table_file(file: File, directed: bool) -> Reading:
         source.path.write_bytes(file.content)
         rows = read_files([source], {"layout": "table", "header": False})
         if len(rows.columns) < 2:
-            raise InputError("The file is not BIF, XMLBIF, NET, XDSL, UAI or DOT, nor typed edges, nor a table of them.")
+            raise InputError("The file is not BIF, XMLBIF, NET, XDSL, UAI, DOT, typed edges or a table of edges.")
         # Among names, a header is like any other row. It stands out only by its words, or above numbers.
         first, *rest = (
             [cell or "" for cell in row] for row in zip(*(rows.text(name).head(20) for name in rows.names), strict=True)

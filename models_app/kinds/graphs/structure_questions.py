@@ -2,7 +2,6 @@
 
 import math
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,13 +10,14 @@ from rest_framework import serializers
 from models_app.compute.errors import InputError, listed
 from models_app.compute.graph import structure
 from models_app.compute.graph.layout import layered_layout
-from models_app.compute.graph.model import Factor, LogLinearFactor, NoisyFactor, TableFactor
+from models_app.compute.graph.model import Factor
 from models_app.figures.network import network as network_figure
 from models_app.formats.writing import require_room
 from models_app.kinds.contract import Change, Cost, Inputs, Question
-from models_app.kinds.graphs.answers import answer, combinations_frame, spoken, variable_frame
+from models_app.kinds.graphs.answers import answer, spoken, variable_frame
 from models_app.kinds.graphs.drawing import MOST_CARDS, NEIGHBOURHOOD, drawing, plain_figure
 from models_app.kinds.graphs.fields import VariableField
+from models_app.kinds.graphs.listing import cells_shown, grid_frame
 from models_app.kinds.graphs.model import Network, Unfinished
 from models_app.kinds.options import LabelsField, Options
 from models_app.report import Report
@@ -112,7 +112,7 @@ def _ancestors(network: Network, inputs: Inputs) -> Report:
 
 def _neighbourhood(network: Network, inputs: Inputs) -> Report:
     node = network.variable(inputs.options["node"], "node")
-    near, distances = (each[: inputs.options["size"]] for each in structure.neighbourhood(network.graph, node))
+    near, distances = structure.neighbourhood(network.graph, node, inputs.options["size"])
     return answer(
         f"The {counted(len(near), 'variable')} nearest to {network.label(node)}, counting itself.",
         {"variables": len(near)},
@@ -127,8 +127,7 @@ def _factors_of(network: Network, inputs: Inputs) -> list[Factor]:
 
 
 def _table_cost(network: Network, inputs: Inputs) -> Cost:
-    tables = [factor for factor in _factors_of(network, inputs) if not isinstance(factor, NoisyFactor)]
-    entries = sum(math.prod(network.graph.shape(factor.scope)) * len(factor.scope) for factor in tables)
+    entries = sum(cells_shown(network.graph, factor) * len(factor.scope) for factor in _factors_of(network, inputs))
     return Cost(entries * 2e-8, entries * 24)
 
 
@@ -139,34 +138,10 @@ def _table(network: Network, inputs: Inputs) -> Report:
         *parents, child = factor.scope
         given = f", given {spoken(network, parents)}" if parents else ""
         title = f"{network.label(child)}{given}" if network.graph.directed else spoken(network, factor.scope)
-        frame = _causes(network, factor) if isinstance(factor, NoisyFactor) else _rows(network, factor)
+        frame = grid_frame(network, factor)
         tables["table" if position == 1 else f"table_{position}"] = (title, frame)
     finding = f"{label} has {counted(len(factors), 'table')}." if factors else f"{label} has no table yet."
     return answer(finding, {"tables": len(factors)}, tables)
-
-
-def _rows(network: Network, factor: TableFactor | LogLinearFactor) -> pl.DataFrame:
-    graph = network.graph
-    if graph.directed:
-        *parents, child = factor.scope
-        table = graph.table(factor).reshape(-1, len(graph.states[child]))
-        columns: dict[str, Any] = {f"p({state})": table[:, index] for index, state in enumerate(graph.states[child])}
-        if isinstance(factor, TableFactor) and factor.unseen is not None and factor.unseen.any():
-            columns["had no data"] = factor.unseen.ravel()
-        return combinations_frame(network, parents, columns)
-    if isinstance(factor, TableFactor):
-        return combinations_frame(network, factor.scope, {"potential": factor.values.ravel()})
-    features = {f"{each.name} (× {each.weight:.4g})": each.values.ravel() for each in factor.features}
-    return combinations_frame(network, factor.scope, {**features, "score": factor.scores().ravel()})
-
-
-def _causes(network: Network, factor: NoisyFactor) -> pl.DataFrame:
-    """What each cause does on its own."""
-    graph = network.graph
-    causes = [f"{graph.names[parent]} = {state}" for parent in factor.scope[:-1] for state in graph.states[parent]]
-    rows = np.vstack([*factor.causes, factor.leak])
-    chances = {f"p({state})": rows[:, index] for index, state in enumerate(graph.states[factor.scope[-1]])}
-    return pl.DataFrame({f"cause ({factor.rule})": [*causes, "none (the leak)"], **chances})
 
 
 def _moralise_cost(network: Network, inputs: Inputs) -> Cost:

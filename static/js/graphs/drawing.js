@@ -7,6 +7,7 @@ import { Viewport } from "./viewport.js";
 
 const MOVE_MS = 220;
 const MOST_ANIMATED = 24;
+const CLOSE_UP = 0.8;
 const NOTHING = new Map();
 
 export class Drawing {
@@ -43,7 +44,8 @@ export class Drawing {
 
   centreOn(name) {
     const card = this.layout.cards.find((each) => each.name === name);
-    if (card) this.viewport.centreOn(card.x + this.layout.card.width / 2, card.y + card.height / 2);
+    this.viewport.zoomTo(Math.max(this.viewport.zoom, CLOSE_UP));
+    this.viewport.centreOn(card.x + this.layout.card.width / 2, card.y + card.height / 2);
   }
 
   /** Buttons are kept from one showing to the next, so that the focus stays where it is. */

@@ -76,6 +76,7 @@ async function redraw() {
   view.review = draft.review();
   showProgress();
   root.classList.toggle("empty", !draft.variables.length);
+  root.querySelector(".starting .actions").hidden = Boolean(typed.value.trim());
   if (!draft.variables.length) return;
   try {
     const { data, summary } = await preview(drawnOptions());
@@ -182,6 +183,10 @@ root.addEventListener("keydown", (event) => {
 // The drawing cannot be measured while another source's tab hides it.
 form.addEventListener("change", ({ target }) => target.name === "_source" && requestAnimationFrame(() => drawing.viewport.open()));
 
+let isUnsaved = false;
+root.addEventListener("input", () => (isUnsaved = true));
+addEventListener("beforeunload", (event) => (isUnsaved || form.querySelector("[role=alert]")) && event.preventDefault());
+
 let isCaughtUp = false;
 form.addEventListener("submit", async (event) => {
   if (root.hidden || isCaughtUp) return;
@@ -196,6 +201,7 @@ form.addEventListener("submit", async (event) => {
 });
 
 form.addEventListener("formdata", ({ formData }) => {
+  isUnsaved = false;
   if (root.hidden) return;
   const hasNumbers = ({ factor, option }) => option.rule !== "table" || draft.chosen.includes(factor) || option.values?.some((cell) => cell !== null);
   const { variables, labels, factors } = saved;

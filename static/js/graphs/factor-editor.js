@@ -26,7 +26,7 @@ export function factorEditor(factor, directed, { changed, redraw }) {
   const term = termOf(factor, directed);
   const rule = select(`Form of ${term}`, rulesFor(factor, directed), factor.rule, (chosen) => context.redraw((factor.rule = chosen)));
   const isLaidOut = ["table", "log-linear"].includes(factor.rule);
-  const tooLarge = () => [help(`This would be ${cellCount(factor.scope).toLocaleString()} numbers. Use fewer variables${directed ? ", or a noisy-OR" : ""}.`)];
+  const tooLarge = () => [help(`These ${cellCount(factor.scope).toLocaleString()} numbers are too many to edit here. Use fewer variables${directed ? ", or a noisy-OR" : ""}.`)];
   const parts = isLaidOut && cellCount(factor.scope) > MOST_CELLS ? tooLarge : { table, "log-linear": scores, "noisy-max": noisyMax }[factor.rule] ?? onOrOff;
   return element("section", { className: "factor", ariaLabel: term }, element("header", {}, element("h3", {}, term), rule), ...parts(context));
 }

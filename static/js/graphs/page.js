@@ -154,6 +154,11 @@ function listen() {
     part("link").querySelector("pre").textContent = scenario.address(pinned.version);
     part("link").querySelector("[data-copy]").click();
   });
+  const state = document.getElementById("sensitivity-state");
+  state?.addEventListener("focus", () => {
+    const card = view.layout.cards.find(({ name, label }) => [name, label].includes(state.form.elements.target.value));
+    state.list.replaceChildren(...(card?.states ?? []).map((name) => new Option(name)));
+  });
   stage.addEventListener("keydown", ({ key }) => key === "Escape" && view.selected && open({ name: view.selected }));
   document.addEventListener("drawn", ({ target: chart }) => {
     if (!chart.closest("[data-figure=network]")) return;

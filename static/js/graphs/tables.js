@@ -27,8 +27,15 @@ export class Grid {
     return this.cells.every(isBlank) ? [] : this.axes.filter(({ variable }) => !scope.includes(variable));
   }
 
+  /** Whether the numbers were typed for just these variables and states. */
+  fits(scope) {
+    const isSame = ({ variable, states }, axis) => variable === scope[axis] && states.length === variable.states.length && states.every((state, place) => state === variable.states[place]);
+    return this.axes.length === scope.length && this.axes.every(isSame) && this.cells.length === cellCount(scope);
+  }
+
   /** A new variable repeats the numbers for each of its states, and a new state is blank. */
   read(scope) {
+    if (this.fits(scope)) return this.cells;
     let sources = [0];
     for (const variable of scope) {
       const axis = this.axes.findIndex((each) => each.variable === variable);
@@ -133,7 +140,9 @@ export class Factor {
     if (this.rule === "noisy-or") return { ...option, active: active(), strengths: this.parents.map((parent) => this.strengths.get(parent) ?? null), leak: [this.leak || 0] };
     if (this.rule === "or" || this.rule === "and") return { ...option, active: active() };
     if (this.rule === "noisy-max") return { ...option, order: names(this.rankedStates()), values: this.rows().flatMap(completed) };
-    if (cellCount(this.scope) > mostCells) return option;
+    // A table too large to edit is passed on as it came, for as long as it applies.
+    const grids = this.rule === "table" ? [this.table] : this.features.map(({ grid }) => grid);
+    if (cellCount(this.scope) > mostCells && !grids.every((grid) => grid.fits(this.scope))) return option;
     if (this.rule === "table") return { ...option, values: directed ? this.rows().flatMap(completed) : this.table.read(this.scope) };
     const feature = ({ name, weight, grid }, place) => ({
       name: name.trim() || `feature ${place + 1}`,
