@@ -22,6 +22,8 @@ from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS, PlainText, plain
 from models_app.wording import counted
 
 _NO_DELIMITER = "\x1f"
+# The lines that a database's shell draws around a table.
+_RULE = re.compile(rb"(?m)^[-+]*-\+-[-+]*\r?(\n|\Z)")
 # Past this, lines of equal length without a header are sequences, unless they are rows of numbers.
 _WIDEST_GRID = 100
 
@@ -76,6 +78,8 @@ def read_delimited(
         if not forced and not _may_be_aligned(text.lines):
             return None
         text, delimiter = _aligned(text)
+    elif delimiter == "|" and _RULE.search(text.sample.encode()):
+        text = PlainText(_RULE.sub(b"", text.data))
     start = _find_start(text, delimiter, spaced, overrides)
     if overrides.header is None and (names := _commented_header(comments, " " if spaced else delimiter, start)):
         comments.pop()
@@ -113,16 +117,17 @@ def _may_be_aligned(lines: list[str]) -> bool:
 
 def _aligned(text: PlainText) -> tuple[PlainText, str]:
     """The table with one separator between its cells. Where cells hold single spaces, two or more part them."""
-    if not re.search(r'(?m)  |^ | $|"', text.sample) and b"\t" not in text.data and _has_single_spaces(text.data):
+    if (
+        not re.search(r'(?m)  |^ | $|"|[0-9]:[0-9]', text.sample)
+        and b"\t" not in text.data
+        and _has_single_spaces(text.data)
+    ):
         return text, " "
-
-    def widths(cell: str) -> int:
-        return len({len(re.findall(cell, line)) for line in text.lines})
-
     word, phrase = r'"(?:[^"\\]|\\.)*"|[^ \t]+', r"[^ \t]+(?: [^ \t]+)*"
+    stamp_or_word = rf"[0-9]+[-/.][0-9]+[-/.][0-9]+ [0-9]+:[^ \t]+|{word}"
     gapped = all(re.search(r"\S(  |\t)\s*\S", line) for line in text.lines)
-    stamped = re.search(r"[0-9] [0-9]{1,2}:[0-9]{2}", text.sample)
-    cell = phrase if gapped and (stamped or widths(phrase) < widths(word)) else word
+    ways = [stamp_or_word, word, *[phrase] * gapped]
+    cell = min(ways, key=lambda way: len({len(re.findall(way, line)) for line in text.lines}))
     line = pl.first().fill_null("")
     cut = pl.when(line.str.starts_with(COMMENT)).then(line).otherwise(line.str.extract_all(cell).list.join("\t"))
     return PlainText(split_lines(text.data).to_frame().select(cut.str.join("\n")).item().encode()), "\t"

@@ -11,7 +11,7 @@ import polars as pl
 from models_app.intake.limits import CELLS, COLUMNS
 from models_app.intake.table import Layout
 
-PADDING = " \t\n\r\0\xa0\u200b\u3000\ufeff"
+PADDING = " \t\n\r\0\x1a\xa0\u200b\u3000\ufeff"
 _BATCH = 50_000
 
 

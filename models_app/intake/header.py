@@ -21,6 +21,7 @@ _USUAL_NAME = re.compile(
     r"|event|activity|action|step|time|timestamp|date|day|month|year|word|token|tag|text|symbol|code|sequence|path"
     r"|journey|weather|from|to|source|target|observation|outcome|rating|regime|count|column|genotype)s?[0-9]*$"
 )
+_STEP_MARK = re.compile(" ?[-/:>] ?")
 _MOST_TITLES = 100
 _JUDGED_COLUMNS = 60
 _JUDGED_ROWS = 20
@@ -92,9 +93,10 @@ def judge(first: Row, below: Sequence[Row]) -> Verdict:
     """Each cell of `first` speaks for data if it is like those below it, and for a header if it stands out."""
     body = [row for row in below if any(row)]
     unlike = [row for row in body if row != first]  # A header may be repeated, where exports were joined.
-    known = {cell for row in (unlike if len(first) > 1 and unlike else body) for cell in row}
+    alone = all(filled(row) == 1 and row[0] for row in (first, *body))
+    known = {cell for row in (body if alone or not unlike else unlike) for cell in row}
     columns = [(cell, cells_at(unlike, place)) for place, cell in enumerate(first[:_JUDGED_COLUMNS]) if cell]
-    votes = [_vote(cell, column, known, alone=len(first) == 1) for cell, column in columns]
+    votes = [_vote(cell, column, known, alone) for cell, column in columns]
     count = Counter(votes)
 
     if measures := [each for each, vote in zip(columns, votes, strict=True) if vote is _Vote.MEASURE]:
@@ -118,13 +120,18 @@ def _vote(cell: str, column: list[str], known: set[str], alone: bool) -> _Vote:
         return _Vote.ALIKE
     if holds_measures(column) and cell not in column:
         return _Vote.OVER_MEASURES
-    if cell in known:
+    steps = _STEP_MARK.split(cell[:200])
+    if cell in known or (len(steps) > 2 and len(_steps_in(column).intersection(steps)) > 1):
         return _Vote.ALIKE
     repetitive = len(column) >= 4 and 2 * len(set(column)) <= len(column)
     is_code = (len(cell) == 1 and alone) or not cell.isalpha()
     if is_code and _shape(cell) in map(_shape, column):
         return _Vote.NONE if repetitive and not alone else _Vote.ALIKE
     return _Vote.NAME if repetitive or is_usual_name(cell) else _Vote.NONE
+
+
+def _steps_in(cells: list[str]) -> set[str]:
+    return {step for cell in cells[:_JUDGED_ROWS] for step in _STEP_MARK.split(cell[:200])}
 
 
 def _shape(cell: str) -> str:
@@ -139,7 +146,7 @@ def _number_the_columns(measures: list[tuple[str, list[str]]], corner: str, corn
         return False
     if not any(map(is_number, cells)):
         return all(map(is_number, below))
-    if not (steps := _steps(cells)):
+    if not (steps := _rises(cells)):
         return False
     if corner_vote is _Vote.OVER_MEASURES or (corner_vote is _Vote.NAME and is_usual_name(corner)):
         return True
@@ -151,10 +158,10 @@ def _number_the_columns(measures: list[tuple[str, list[str]]], corner: str, corn
             len(below) >= 10 * len(cells) and not any(cell.lstrip("-").isdecimal() for cell in below)
         )
     next_row = [column[0] for _, column in measures if column]
-    return len(cells) >= 5 and corner_vote in (_Vote.NONE, _Vote.NAME) and not _steps(next_row)
+    return len(cells) >= 5 and corner_vote in (_Vote.NONE, _Vote.NAME) and not _rises(next_row)
 
 
-def _steps(cells: list[str]) -> set[float]:
+def _rises(cells: list[str]) -> set[float]:
     """The steps between numbers that only rise or only fall, and none for any others."""
     if not all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell) for cell in cells):
         return set()

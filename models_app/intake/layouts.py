@@ -84,7 +84,11 @@ def _as_table(
     overrides: Overrides,
 ) -> Draft | None:
     forced = overrides.layout == "table" or overrides.header is True
-    lines = _below_title(text) if delimiter is None else text.lines
+    lines = text.lines
+    if not delimiter and overrides.skip is None and (titles := _title_lines(text)):
+        draft = read_column(text.below(titles), overrides)
+        draft.understood.append(f"the title {quoted(lines[0])} skipped")
+        return draft
     # A date and a time, or a number and its unit, make one cell.
     spaced = (
         split == " "
@@ -151,13 +155,21 @@ def _refuse_lone_header(line: str, split: str | None) -> None:
         )
 
 
-def _below_title(text: PlainText) -> list[str]:
-    """The lines from a header that stands below a few others and a blank one."""
-    top = text.all_lines[:10]
-    for place in range(2, len(top) - 1):
-        if not top[place - 1] and is_usual_name(top[place]) and not is_usual_name(top[0]):
-            return [line for line in text.all_lines[place:] if line]
-    return text.lines
+def _title_lines(text: PlainText) -> int:
+    """How many lines of title stand above a single column."""
+    lines = ["" if line == '""' else line for line in text.all_lines]
+    for place in range(1, min(len(lines) - 2, 10)):
+        above, below = list(filter(None, lines[:place])), list(filter(None, lines[place:]))
+        if not above or not lines[place] or len(below) < 3 or " " in below[0]:
+            continue
+        apart, foreign = not lines[place - 1], set(below).isdisjoint(word for line in above for word in line.split())
+        are_phrases = foreign and all(" " in line for line in above)
+        if is_usual_name(below[0]) and below[0] not in below[1:] and (are_phrases or (apart and len(above[0]) > 10)):
+            return place
+        heads_numbers = not is_measure(below[0]) and all(map(is_measure, below[1:]))
+        if are_phrases and (heads_numbers or (apart and not any(" " in line for line in below))):
+            return place
+    return 0
 
 
 def _names_one_column(lines: list[str], is_export: bool) -> bool:

@@ -83,6 +83,7 @@ _STAMP = re.compile(
 # For each: the names of such columns, the range of its values, the value for 1970, and its step in microseconds.
 _COUNTED_TIMES = (
     ("spreadsheet day numbers", r"(?i)(^|[\W_])(date|day|datum|timestamp|datetime)$", 32_874, 55_153, 25_569, 86_400e6),
+    ("spreadsheet day numbers", r"(?i)time$", 40_179, 49_310, 25_569, 86_400e6),
     ("Unix times", r"(?i)time|date|epoch|^ts$|_at$", 9e8, 2.5e9, 0, 1e6),
     ("Unix times in milliseconds", r"(?i)time|date|epoch|^ts$|_at$", 9e11, 2.5e12, 0, 1e3),
 )
