@@ -35,6 +35,8 @@ def unpack(content: bytes) -> bytes:
 
 
 def encoding_of(content: bytes) -> str:
+    if content[-1] > 127:  # chardet would take a last accent for UTF-8 that was cut short.
+        content += b"\n\n"
     guesses = chardet.detect_all(content, ignore_threshold=True, max_bytes=len(content), include_encodings=ENCODINGS)
     best = max(guesses, key=lambda guess: guess["confidence"] * _PRIORS.get(guess["encoding"] or "", 1))
     if best["encoding"] is None:

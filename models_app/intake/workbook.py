@@ -37,7 +37,7 @@ def read_workbook(content: bytes, overrides: Overrides) -> Draft:
         if sheet is None:
             raise InputError(f"The sheet {listed(candidates)} is empty.", "sheet" if overrides.sheet else None)
         rows = sheet.to_python(skip_empty_area=not overrides.skip, preserve_errors=True)[overrides.skip :]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
         raise InputError(
             "The file cannot be opened as a workbook. It may be damaged, or locked with a password. "
             "If it is a zip archive, unpack it and upload the files inside."

@@ -98,9 +98,10 @@ def test_older_encodings_are_recognised(read, encoding, words):
     assert read(text.encode(encoding)).labels("weather").to_list() == words * 2
 
 
+@pytest.mark.parametrize("end", ["\n", ""])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_far_down_a_file_is_read_rightly(read, encoding):
-    assert read(("n,drink\n" + "1,tea\n" * 100_000 + "2,café\n").encode(encoding)).text("drink")[-1] == "café"
+def test_one_accent_far_down_a_file_is_read_rightly(read, encoding, end):
+    assert read(("n,drink\n" + "1,tea\n" * 100_000 + f"2,café{end}").encode(encoding)).text("drink")[-1] == "café"
 
 
 @pytest.mark.parametrize("rows", [8, 4_000])
