@@ -18,6 +18,7 @@ from models_app.kinds.graphs.factors import add_factor, as_option, has_blanks
 from models_app.kinds.graphs.files import read_edge_table, read_file
 from models_app.kinds.graphs.learning import estimate_learning, learn
 from models_app.kinds.graphs.model import Network, Unfinished
+from models_app.kinds.graphs.page import MOST_LISTED
 
 _MOST_SEARCHED_FOR_CLIQUES = 100_000
 _INFERENCE = Cost(seconds=2.0)
@@ -144,11 +145,13 @@ def editable(network: Network) -> dict[str, Any] | None:
     if network.learned:
         return None
     graph = network.graph
+    # Listing the variables keeps their order, which for a large family tree is not worth the weight.
+    is_only_edges = is_bare(network) and len(graph.names) > MOST_LISTED
     factors = [as_option(graph, factor) for factor in graph.factors]
     return {
         "edges": write_edges(graph),
         "directed": graph.directed,
-        "variables": {} if is_bare(network) else dict(zip(graph.names, map(list, graph.states), strict=True)),
+        "variables": {} if is_only_edges else dict(zip(graph.names, map(list, graph.states), strict=True)),
         "factors": [*factors, *(orjson.loads(factor.typed) for factor in network.unfinished)],
         "labels": {name: label for name, label in zip(graph.names, network.labels, strict=False) if label},
         "factors_on": network.factors_on,

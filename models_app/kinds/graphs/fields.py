@@ -64,8 +64,8 @@ class ByName(serializers.DictField):
         super().__init__(**{"required": False, **settings})
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        given = super().to_internal_value(data)
-        tidied = {Label().run_validation(name): value for name, value in given.items()}
+        given, label = super().to_internal_value(data), Label()
+        tidied = {label.run_validation(name): value for name, value in given.items()}
         if len(tidied) < len(given):
             raise ValidationError("A name is given twice.")
         return tidied
