@@ -61,13 +61,13 @@ class Points:
         return pair_seconds(self.metric, self.values[0].size)
 
     def informative(self) -> Ints | None:
-        """The points that have at least a quarter of their cells, or None where that is all or hardly any.
+        """The points that have at least half of their cells, or None where that is all or hardly any.
 
-        Gower's distance puts a nearly empty row close to most others, so it would make a false centre or neighbour.
+        Gower's distance puts a mostly empty row close to most others, so it would make a false centre or neighbour.
         """
         if self.metric != "gower":
             return None
-        kept = np.flatnonzero(np.isnan(self.values).mean(axis=1) <= 0.75)
+        kept = np.flatnonzero(np.isnan(self.values).mean(axis=1) <= 0.5)
         return kept if len(self) / 2 < len(kept) < len(self) else None
 
     def single(self) -> "Points":

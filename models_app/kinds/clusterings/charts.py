@@ -1,21 +1,25 @@
 """The charts that judge a clustering: profiles, agreement, silhouettes and the numbers of clusters tried."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from models_app.compute.arrays import Floats
 from models_app.compute.cluster.choosing import Trials
 from models_app.compute.cluster.silhouette import Silhouettes
 from models_app.compute.errors import quoted
-from models_app.figures.base import NEUTRAL, axis, colour, figure, safe
+from models_app.figures.base import NEUTRAL, axis, colour, figure, safe, safe_all
 from models_app.figures.curve import Line, curves
 from models_app.figures.matrix import MOST_LINES, heatmap
 from models_app.kinds.clusterings.model import Clustering
 from models_app.kinds.clusterings.profiles import Agreement, Profiles
-from models_app.report import Chart
+from models_app.report import Chart, Figure
 from models_app.wording import number
 
 _MOST_CLUSTERS = 16
 _MOST_TRAITS = 16
+_TICK_WIDTH = 12
 _POINTS_PER_SILHOUETTE = 60
 
 
@@ -25,6 +29,12 @@ def _shown(model: Clustering) -> tuple[list[str], str]:
     return titles, f" The {_MOST_CLUSTERS} largest clusters are shown." if len(titles) < len(model.names) else ""
 
 
+def _by_cluster(values: Floats, rows: list[str], titles: list[str], **settings: Any) -> Figure:
+    drawn = heatmap(values, rows, titles, row_title="", column_title="", **settings)
+    drawn["layout"]["xaxis"]["ticktext"] = safe_all(titles, _TICK_WIDTH)
+    return drawn
+
+
 def profiles(model: Clustering, found: Profiles, public: bool) -> Chart:
     titles, cut = _shown(model)
     differences = found.differences[: len(titles)]
@@ -32,12 +42,10 @@ def profiles(model: Clustering, found: Profiles, public: bool) -> Chart:
     if len(telling) < len(found.columns):
         cut += f" The {_MOST_TRAITS} most telling traits are shown."
     traits = found.traits
-    drawn = heatmap(
+    drawn = _by_cluster(
         differences[:, telling].T,
         [traits[trait] for trait in telling],
         titles,
-        row_title="",
-        column_title="",
         written=lambda value: "" if np.isnan(value) else f"{value:+.1f}",
         signed=True,
     )
@@ -58,7 +66,7 @@ def agreement(model: Clustering, found: Agreement, public: bool) -> Chart:
         f"Rows by label and cluster. Agreement is {found.adjusted_rand:.2f} (the adjusted Rand index), "
         f"where 1 is the same grouping and 0 is chance.{cut}"
     )
-    drawn = heatmap(counts, labels, titles, row_title="", column_title="", written=number)
+    drawn = _by_cluster(counts, labels, titles, written=number)
     return Chart(drawn, f"Clusters against {quoted(found.column)}", caption, public)
 
 
@@ -82,7 +90,11 @@ def silhouettes(model: Clustering, found: Silhouettes) -> Chart:
         }
         for cluster, title in enumerate(titles)
     ]
-    ticks = {"tickmode": "array", "tickvals": tops + heights / 2, "ticktext": [safe(title, 22) for title in titles]}
+    ticks = {
+        "tickmode": "array",
+        "tickvals": tops + heights / 2,
+        "ticktext": [safe(title, _TICK_WIDTH) for title in titles],
+    }
     mean = {"type": "line", "x0": found.mean, "x1": found.mean, "yref": "paper", "y0": 0, "y1": 1}
     drawn = figure(
         traces,

@@ -25,6 +25,10 @@ _MOST_NEW_MARKERS = 1000
 _MOST_DRAWINGS = 8
 # Past this many neighbours or clusters, a vote at every pixel takes too long.
 _MOST_FOR_REGIONS = 100
+_HEADINGS = {
+    "predictions": ("Where each row belongs", "The label is the cluster, and the probability its share of the vote."),
+    "probabilities": ("Vote shares", "Every cluster's share of the vote on each row."),
+}
 
 
 def estimate(model: Clustering, inputs: Inputs) -> Cost:
@@ -72,7 +76,7 @@ def classify(model: Clustering, inputs: Inputs) -> Report:
         finding=Public(_finding(model, result, outlier, voters, weighted)),
         summary=summary,
         public_summary=frozenset(summary),
-        tables={name: replace(sheet, public=True) for name, sheet in sheets.items()},
+        tables={name: Sheet(sheet.frame, *_HEADINGS[name], public=True) for name, sheet in sheets.items()},
         notes=[*map(Public, notes + _on_flags(result, outlier, usable, measure.metric))],
     )
     if inputs.sees_rows:
@@ -190,6 +194,6 @@ def _chart(
     shown = slice(0, _MOST_NEW_MARKERS)
     text = [f"New row {row}: {model.title(label)}" for row, label in zip(rows[shown], result.labels, strict=False)]
     marks = scatter.Marks(view.place(cells[shown], points[shown]), result.labels[shown], text)
-    shading = "Shading shows how the vote would go anywhere. " if regions else ""
+    shading = "Shading shows how the vote would go. " if regions else ""
     first = f" The first {_MOST_NEW_MARKERS:,} new rows are drawn." if len(rows) > _MOST_NEW_MARKERS else ""
     return Chart(scatter.with_marks(base, marks, "New", "star"), "Where they fall", shading + caption + first)

@@ -89,6 +89,9 @@ class View:
         if winners and self.has_regions:
             pictures.append(scatter.regions_picture(winners(self._grid(window))))
         if everyone:
+            # The axes reach only as far as the dots do.
+            known = np.where(np.isnan(places), (window.low + window.high) / 2, places)
+            shown = np.union1d(shown, [known.argmin(axis=0), known.argmax(axis=0)])
             pictures.append(scatter.density_picture(places, labels, window))
             caption.append(f"Every row is a speck, and a sample of {len(shown):,} are dots that you can point at.")
         elif sampled:
