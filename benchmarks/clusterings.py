@@ -1,19 +1,19 @@
 """Medoids against kmedoids' FasterPAM, and neighbours against scikit-learn's classifier."""
 
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from pathlib import Path
 
 import kmedoids
 import numpy as np
+import polars as pl
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.harness import Row, Suite, best_time, named, peak_megabytes, peer_time, public_data, race
 from models_app.compute.cluster.medoids import default_restarts, find_medoids
-from models_app.compute.cluster.silhouette import silhouettes
 from models_app.compute.distances import embed
 from models_app.compute.neighbours import Index, vote
+from tests.server import serving
 
 suite = Suite("clusterings")
 
@@ -73,26 +73,36 @@ medoid_case(16, 5)
 medoid_case(128, 2)
 
 
-def cluster_with_silhouettes(values, clusters):
-    def run(rows):
-        points = embed("euclidean", rows)
-        silhouettes(points, find_medoids(points, clusters).labels)
-
-    run(values[:500])
-    return best_time(lambda: run(values), 1, False), peak_megabytes()
+def fit_on_a_server(name, content, clusters):
+    """From the request to the stored report, on a server that has done nothing else."""
+    with serving(MARKOVSITE_WARM_UP="false") as server:
+        api = server.account("benchmark")
+        dataset = api.upload(content)["id"]
+        server.stop()
+        server.start()
+        seconds = best_time(lambda: api.run("clusterings/", dataset=dataset, clusters=clusters), 1, warm=False)
+        threads = Path(f"/proc/{server.process.pid}/task").iterdir()
+        workers = [child for thread in threads for child in (thread / "children").read_text().split()]
+        megabytes = max(map(peak_megabytes, [server.process.pid, *workers]))
+    note = "the peak of the largest process; the goal is 1 GB"
+    return Row(f"Medoids through the API: {name}", seconds, megabytes=megabytes, note=note)
 
 
 @suite.case
-def large():
-    inputs = {
-        "birch1, 100,000 points, 100 clusters": (np.loadtxt(public_data("points/birch1.data")), 100),
-        "1,000,000 points, 2-D, 20 clusters": (overlapping_blobs(1_000_000, 2, 20)[0], 20),
-        "1,000,000 points, 16-D, 20 clusters": (overlapping_blobs(1_000_000, 16, 20)[0], 20),
-    }
-    for name, arguments in inputs.items():
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            seconds, megabytes = fresh.submit(cluster_with_silhouettes, *arguments).result()
-        yield Row(f"Medoids and silhouettes: {name}", seconds, megabytes=megabytes, note="the whole process's memory")
+def birch1():
+    yield fit_on_a_server("birch1, 100,000 points, 100 clusters", public_data("points/birch1.data").read_bytes(), 100)
+
+
+def million_case(width):
+    def case():
+        content = pl.DataFrame(overlapping_blobs(1_000_000, width, 20)[0]).write_csv(float_precision=3)
+        yield fit_on_a_server(f"1,000,000 points, {width}-D, 20 clusters", content, 20)
+
+    suite.case(case, f"million_{width}d")
+
+
+million_case(2)
+million_case(16)
 
 
 @suite.case

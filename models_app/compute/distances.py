@@ -74,7 +74,8 @@ class Points:
         """In single precision, for searches: twice as quick, and distances keep their proportions."""
         if self.metric in ("euclidean", "manhattan", "chebyshev"):
             centred = self.values - np.median(self.values[:: len(self) // 500 + 1], axis=0)
-            return replace(self, values=(centred / (np.abs(centred).max() or 1.0)).astype(np.float32))
+            centred /= max(centred.max(), -centred.min()) or 1.0
+            return replace(self, values=centred.astype(np.float32))
         return replace(self, values=self.values.astype(np.float32)) if self.values.ndim == 2 else self
 
     def count_distinct(self, enough: int) -> int:
