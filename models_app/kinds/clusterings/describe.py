@@ -1,5 +1,6 @@
 """The report of a clustering."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ _DISTANCES = {
 
 
 def describe(model: Clustering) -> Report:
+    model = replace(model)  # What is cached on this copy is freed before the model is stored.
     profiles, agreed = profile(model), agreement(model)
     shareable = bool(model.partition.sizes.min() >= _FEWEST_TO_SHARE)
     traits = [profiles.sentence(cluster) for cluster in range(len(model.names))] if profiles else None
