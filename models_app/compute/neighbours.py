@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import call
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -14,6 +15,7 @@ from models_app.compute.parallel import parallel_map, spans
 # A tree prunes little in more columns than this.
 _TREE_WIDTH = 10
 _LEAF = 40
+_QUERIES = 2048
 _TILE = 512
 _REACH_SAMPLE = 1000
 
@@ -55,14 +57,15 @@ class Index:
         return cKDTree(self.points.values, _LEAF, compact_nodes=False, balanced_tree=False)
 
     def _search_tree(self, queries: Points, found: Neighbours) -> None:
-        tree, ranks, power = self._tree, range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
-        order = neighbourly_order(queries)
+        ranks, power = range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
+        preparations = (lambda: self._tree, lambda: neighbourly_order(queries))
+        tree, order = parallel_map(call, preparations) if len(queries) > _QUERIES else map(call, preparations)
 
         def search(span: tuple[int, int]) -> None:
             part = order[slice(*span)]
             found.distances[part], found.indices[part] = tree.query(queries[part].values, ranks, p=power)
 
-        parallel_map(search, spans(len(queries), 2048))
+        parallel_map(search, spans(len(queries), _QUERIES))
         from_chords(queries.metric, found.distances)
 
     @cached_property

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models_app.compute.arrays import Floats, Ints
+from models_app.compute.cluster.alternating import settle
 from models_app.compute.distances import Points, pairwise
 from models_app.compute.jit import inline_kernel, kernel, vector_kernel
 from models_app.compute.neighbours import neighbourly_order
@@ -63,7 +64,11 @@ def _starts(
     starts = np.array([rng.choice(few, clusters, replace=False) for _ in range(restarts)])
     with stage(0.0, 0.0):
         _improve(starts, judges[judging], weights[judging], candidates[standing], rng)
-    return np.unique(np.sort(standing[starts]), axis=0)
+        starts = np.unique(np.sort(standing[starts]), axis=0)
+        # The textbook loop often saves a whole round of swaps, but many starts share a round and cannot share the loop.
+        if judges is candidates and len(starts) <= 2:
+            starts = np.unique(np.sort(np.array([settle(judges, medoids).medoids for medoids in starts])), axis=0)
+    return starts
 
 
 def _improve(starts: Ints, judges: Points, weights: Floats, candidates: Points, rng: np.random.Generator) -> Floats:
