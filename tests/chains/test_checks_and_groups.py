@@ -2,9 +2,14 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from pytest import approx
 from scipy.stats import chi2_contingency
 
+from models_app.compute.errors import InputError
+from models_app.intake.read import read_text
+from models_app.kinds.chains.kind import CHAINS
+from models_app.kinds.contract import Inputs
 from tests.chains.chains import drawn, sticky
 
 
@@ -57,3 +62,11 @@ def test_only_a_real_difference_is_called_real(api):
     assert "groups" in chain.figures()
     text, roles, _ = panel([("north", 0.7), ("south", 0.7)] * 20)
     assert api.fit("chains", text, by="region", **roles).summary["groups_differ"] is False
+
+
+def test_a_visitor_cannot_reach_groups_that_are_single_cases():
+    text, roles, _ = panel([("Ann", 0.9), ("Bob", 0.5)])
+    chain = CHAINS.fit(Inputs({"order": 1, "smoothing": 0.0, "by": "region", **roles}, read_text(text)))
+    assert "groups" not in CHAINS.describe(chain).for_visitors().summary
+    with pytest.raises(InputError, match="not fitted by group"):
+        chain.within(Inputs({"within": "Ann"}, sees_rows=False))

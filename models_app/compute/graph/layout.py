@@ -51,7 +51,8 @@ def stress_layout(edges: Ints, sizes: Floats, gap: float) -> Layout:
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() * 0.6 + 1
     squared = hops**2
     centred = squared - squared.mean(axis=0) - squared.mean(axis=1)[:, None] + squared.mean()
-    spread, axes = eigh(-centred / 2, subset_by_index=(count - 2, count - 1))
+    # LAPACK may return too few vectors when asked for a subset of equal eigenvalues.
+    spread, axes = (part[..., -2:] for part in eigh(-centred / 2))
     # The ring parts nodes that classical scaling puts on one spot.
     points = (axes * np.sqrt(np.abs(spread)))[:, ::-1] + ring_layout(count, 0.05)
     weight = np.divide(1, squared, out=np.zeros_like(squared), where=squared > 0)

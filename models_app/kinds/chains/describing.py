@@ -45,11 +45,10 @@ def describe(chain: Chain) -> Report:
     parts = each(lambda section: section(evidence), sections)
     long_run, horizons, periods, unusual, order, groups, attribution, transitions = parts
     data = chain.data
-    by_case = chain.groups is not None and len(chain.groups.names) >= len(data) > 1
     rows = Report(summary={"rows_read": data.rows_read, "rows_used": data.rows_used}, notes=list(data.notes))
     return joined(
         public(attribution),
-        public(groups, not by_case),
+        public(groups, not chain.groups_show_cases),
         public(long_run),
         public(transitions),
         outlook,
@@ -77,7 +76,7 @@ def _outlook(chain: Chain) -> Report:
         "is_wide": len(chain.states) > _MOST_NARROW_STATES,
         "default_start": "A new sequence" if chain.endings else "Where it stands" if chain.data else "An even start",
         "has_ending": chain.endings == 1,
-        "has_data": chain.data is not None,
+        "not_asked": [] if chain.data else ["append"],
         "has_cases": chain.data is not None and len(chain.data) > 1,
     }
     return joined(

@@ -41,7 +41,7 @@ def estimate_forecast(chain: Chain, inputs: Inputs) -> Cost:
 
 def forecast(chain: Chain, inputs: Inputs) -> Report:
     options = inputs.options
-    chain = chain.within(options.get("within"))
+    chain = chain.within(inputs)
     origin = given_origin(chain, inputs)
     data = replace(inputs, options={**options, "history": None})
     if not gives_sequences(data) and not options.get("each"):

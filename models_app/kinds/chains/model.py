@@ -12,9 +12,11 @@ from models_app.compute.chain.counting import count_contexts
 from models_app.compute.chain.walk import Walk, lift
 from models_app.compute.errors import InputError, unknown
 from models_app.figures.base import NO_COLOUR
+from models_app.intake.column import name_key
 from models_app.intake.sequences.model import Coded, Reading, Sequences
 from models_app.intake.sequences.symbols import encode
 from models_app.kinds.chains.paths import OUTCOMES, Paths, ending_names, fitted_paths, has_outcomes
+from models_app.kinds.contract import Inputs
 
 MOST_ORDER = 20
 
@@ -117,11 +119,20 @@ class Chain:
     def _within(self) -> dict[str, "Chain"]:
         return {}
 
-    def within(self, group: str | None) -> "Chain":
-        """The chain of one group of the `by` column."""
+    @property
+    def groups_show_cases(self) -> bool:
+        """Groups of about one case each, whose names and chains tell of the rows."""
+        if self.data is None or self.groups is None:
+            return False
+        is_id = name_key(self.settings.columns.get("by")) == name_key(self.reading.roles.group)
+        return is_id or 2 * len(self.groups.names) > len(self.data) > 1
+
+    def within(self, inputs: Inputs) -> "Chain":
+        """The chain of the group that the option `within` names, or with none, this chain."""
+        group = inputs.options.get("within")
         if group is None:
             return self
-        if self.data is None or self.groups is None:
+        if self.data is None or self.groups is None or (self.groups_show_cases and not inputs.sees_rows):
             raise InputError("This chain was not fitted by group.", "within")
         if group not in self.groups.names:
             raise unknown("group", group, self.groups.names, "within")
@@ -134,7 +145,7 @@ class Chain:
                 1.0 if paths.weights is None else paths.weights
             )
             counts = count_contexts(paths.codes, paths.offsets, len(self.states), self.order, weights)
-            if not counts.counts[0]:
+            if not counts.totals[counts.level(1)].any():
                 raise InputError("No move was made within this group.", "within")
             chain = replace(self, counts=counts, data=own)
             self._within.clear()

@@ -90,6 +90,7 @@ def beginning(chain: Chain, sees_rows: bool) -> Origin:
     shares = np.bincount(firsts + 1, weights, count + 1)[1:]
     if (few and not sees_rows) or not shares.any():
         shares = chain.shares * (np.arange(count) < count - chain.endings)
+        shares = shares if shares.any() else chain.shares
         return Origin(_over_nodes(chain, shares / shares.sum()), "From the usual mix of states")
     return Origin(_over_nodes(chain, shares / shares.sum()), "For a new sequence", shows_rows=few)
 

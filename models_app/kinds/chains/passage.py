@@ -22,7 +22,7 @@ def estimate_passage(chain: Chain, inputs: Inputs) -> Cost:
 
 def answer_passage(chain: Chain, inputs: Inputs) -> Report:
     options = inputs.options
-    chain = chain.within(options.get("within"))
+    chain = chain.within(inputs)
     targets = np.unique([chain.code(state, "target") for state in options["target"]])
     avoided = np.array([chain.code(state, "avoid") for state in options.get("avoid", ())], np.int64)
     if np.isin(avoided, targets).any():

@@ -33,7 +33,7 @@ def estimate_score(chain: Chain, inputs: Inputs) -> Cost:
 
 
 def score_sequences(chain: Chain, inputs: Inputs) -> Report:
-    chain, is_new = chain.within(inputs.options.get("within")), gives_sequences(inputs)
+    chain, is_new = chain.within(inputs), gives_sequences(inputs)
     if is_new:
         data = read_sequences(inputs, fitted=chain.reading, known=chain.states)
     elif chain.data is not None and inputs.sees_rows:
@@ -80,7 +80,7 @@ def describe_unusual(evidence: Evidence) -> Report:
 
 def _frame(chain: Chain, paths: Paths, scores: Scores, chosen: Ints) -> pl.DataFrame:
     data, worst = paths.data, scores.worst[chosen]
-    at, names = paths.offsets[chosen] + worst, max(data.symbols, chain.states, key=len)
+    at, names = paths.offsets[chosen] + np.maximum(worst, 0), max(data.symbols, chain.states, key=len)
     target = Coded(np.where(worst >= 0, paths.codes[at], -1), names).series("to")
     source = Coded(np.where(worst > 0, paths.codes[at - 1], -1), names).series("from")
     frame = pl.DataFrame(

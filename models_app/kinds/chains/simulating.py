@@ -24,7 +24,7 @@ def estimate_simulation(chain: Chain, inputs: Inputs) -> Cost:
 def answer_simulation(chain: Chain, inputs: Inputs) -> Report:
     """A given start or history is the present, so the sample begins with the step after it."""
     options = inputs.options
-    chain, count, length = chain.within(options.get("within")), options["count"], options["length"]
+    chain, count, length = chain.within(inputs), options["count"], options["length"]
     if count * length > MOST_CELLS:
         raise InputError(f"That is {count * length:,} steps in all, past the limit of {MOST_CELLS:,}.", "length")
     given = given_origin(chain, inputs)
