@@ -134,7 +134,7 @@ def sequence_size(inputs: Inputs, fitted: Reading | None = None) -> Size:
         runs = list(given.values() if isinstance(given, Mapping) else given)
         steps = sum(map(len, runs))
         return Size(steps, min(steps, 30 + steps**0.5), len(runs) + options.get("text", "").count("\n"))
-    roles = settle_roles(table, options, fitted and fitted.roles)
+    roles = settle_roles(table, options, fitted.roles if fitted else None)
     columns = [table.column(name) for name in roles.step_columns(table)]
     symbols = max(column.distinct for column in columns)
     if roles.first_step:
@@ -150,7 +150,7 @@ def _size_of_cells(table: Table, column: Column, split: str) -> Size:
         table.text(column.name).gather_every(table.rows // 200 + 1).str.slice(0, 200_000 // min(table.rows + 1, 200))
     )
     coded = characters(sample)[0] if split == "characters" else encode(pieces(sample, split)[0])
-    growth = max(1, table.rows * column.mean_length / max(sample.str.len_bytes().sum(), 1))
+    growth = max(1, table.rows * column.mean_length / max(int(sample.str.len_bytes().sum()), 1))
     has_more = len(coded.names) > len(coded.codes) / 20
     return Size(len(coded.codes) * growth, len(coded.names) * (growth**0.7 if has_more else 1), table.rows)
 
@@ -202,7 +202,7 @@ def read_sequences(
     counted = [(options[field], field) for field in amounts if options.get(field)]
     wanted = Wanted(numeric, known, known_labels, columns, fitted, counted)
     if table is not None:
-        roles = settle_roles(table, options, fitted and fitted.roles)
+        roles = settle_roles(table, options, fitted.roles if fitted else None)
         return _with_warning(read_table(table, roles, wanted), table)
     for field in (*_COLUMN_ROLES, *carry, *amounts):
         if options.get(field):

@@ -60,11 +60,11 @@ def _levels_by_table(codes: Ints, offsets: Ints, alphabet: int, order: int, weig
         occurs[needed] = True  # a run of no weight can still begin or end a longer one
         whole = np.zeros((base,) * length, np.bool_)
         whole[(slice(1, None),) * length] = True
-        keys = np.flatnonzero(occurs & whole.ravel())
+        keys: Ints = np.flatnonzero(occurs & whole.ravel())
         found.append((keys, table[keys]))
         needed = np.concatenate((keys // base, keys % base ** (length - 1)))
 
-    above = np.zeros(1, np.int64)
+    above: Ints = np.zeros(1, np.int64)
     for keys, counts in reversed(found):
         yield np.searchsorted(above, keys // base), keys % base - 1, counts
         above = keys
@@ -96,7 +96,7 @@ def _levels_by_sorting(codes: Ints, offsets: Ints, alphabet: int, order: int, we
     continues = np.append(codes >= 0, False)
     continues[offsets] = False
     marked = 2 * codes + continues[1:]
-    steps = np.flatnonzero(codes >= 0).astype(np.uint32)
+    steps: Ints = np.flatnonzero(codes >= 0).astype(np.uint32)
     bounds = np.array([0, len(steps)])
     for _ in range(order + 1):
         # Gathered here, the scattered reads overlap, which they cannot do among the kernel's branches.

@@ -34,7 +34,8 @@ def standing(counts: ContextCounts, walk: Walk, codes: Ints, offsets: Ints) -> t
 
 def mixed(walk: Walk, nodes: Ints, lags: Ints, weights: Floats) -> Floats:
     """(nodes,) where these walks are now, each having been at its node `lags` steps ago."""
-    now, elapsed = np.zeros(walk.nodes), int(lags.max())
+    now: Floats = np.zeros(walk.nodes)
+    elapsed = int(lags.max())
     for lag in np.unique(lags)[::-1].tolist():
         now = far_ahead(walk, now, elapsed - lag) + np.bincount(nodes[lags == lag], weights[lags == lag], walk.nodes)
         elapsed = lag

@@ -27,7 +27,7 @@ class Horizons:
         """Too wide to ignore or to be chance. Pairs n steps apart overlap, so only one in n counts as independent."""
         independent = self.pairs * scale / self.steps[:, None, None]
         middle, apart = (self.observed + self.predicted) / 2, np.abs(self.observed - self.predicted)
-        errors = special.ndtri(_FALSE_ALARMS / 2 / max(np.count_nonzero(middle > 0), 1))
+        errors = special.ndtri(_FALSE_ALARMS / 2 / max(int(np.count_nonzero(middle > 0)), 1))
         return (apart >= _NOTABLE) & (apart**2 * independent > errors**2 * middle * (1 - middle))
 
 

@@ -71,11 +71,11 @@ def longest_runs(counts: ContextCounts) -> Ints:
 def compare_orders(counts: ContextCounts, scale: float = 1.0) -> tuple[list[Fit], list[Test]]:
     """Every order from 0 on the steps that have a full context, and the test of each but 0 against the one below."""
     runs = longest_runs(counts)
-    weights = counts.counts[runs]
+    weights: np.ndarray = counts.counts[runs]
     fits, tests = [fit_of(counts, runs, weights, scale=scale)], []
     for _ in range(counts.order):
         tests.append(homogeneity(counts.parents, counts.parents[runs], counts.shorter[runs], weights * scale))
-        summed = np.bincount(counts.shorter[runs], weights)
+        summed: np.ndarray = np.bincount(counts.shorter[runs], weights)
         runs = np.flatnonzero(summed)
         weights = summed[runs]
         fits.append(fit_of(counts, runs, weights, scale=scale))

@@ -92,7 +92,7 @@ def entropy_rates(walk: Walk, classes: Classes, shares: Floats) -> Floats:
     sizes = np.diff(moves.indptr)
     listed = np.add.reduceat(np.append(special.entr(moves.data + np.repeat(floor, sizes)), 0), moves.indptr[:-1])
     entropies = np.where(sizes > 0, listed, 0) + (walk.states - sizes) * special.entr(floor)
-    return np.bincount(classes.of[: walk.nodes], shares * entropies)[: classes.closed]
+    return np.bincount(classes.of[: walk.nodes], shares * entropies)[: classes.closed].astype(np.float64)
 
 
 def absorption(walk: Walk, classes: Classes, wanted: Ints) -> tuple[Floats, Floats]:

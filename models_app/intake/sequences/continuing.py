@@ -19,7 +19,7 @@ def continued(old: Sequences, new: Sequences) -> Sequences:
     """
     carries_on = _partners(old, new)
     both = _side_by_side(old, new)
-    absent = np.zeros(both.steps)
+    absent: Floats = np.zeros(both.steps)
     if both.times is not None and both.times.dtype != pl.String and new.times is not None:
         carries_on, absent = _across_time(both, len(old), carries_on)
     if absent.any():
@@ -73,7 +73,9 @@ def _across_time(both: Sequences, old_count: int, carries_on: Ints) -> tuple[Int
     if reading.grid:
         absent[first] = waits
     if reading.roles.idle:
-        carries_on[pairs[times[first] - times[last] > idle_span(both.times, reading.roles.idle)]] = -1
+        carries_on[
+            pairs[times[first] - times[last] > idle_span(both.times.dtype.is_temporal(), reading.roles.idle)]
+        ] = -1
     return carries_on, absent
 
 

@@ -70,7 +70,7 @@ def _dated_grid(usual: float, earlier: Times, later: Times) -> Grid:
     count = round(usual / size) if _is_multiple(usual, size) else usual / size
     if (name, count) == ("day", 1):
         weekends = np.count_nonzero(GRIDS["week"].between(earlier, later))
-        if weekends > 1 and np.is_busday(_as("D", np.concatenate((earlier, later)))).all():
+        if weekends > 1 and all(np.is_busday(_as("D", times)).all() for times in (earlier, later)):
             return GRIDS["working day"]
     return Grid(name if count == 1 else f"{number(count)}-{name} step", count * size)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import polars as pl
+
 from models_app.intake.sequences.symbols import ARROWS
 from models_app.intake.table import Column, Table
 
@@ -12,6 +14,7 @@ _STATE = re.compile(r"(?i)activity|state|status|stage|event|action|page|screen|c
 _CASE = re.compile(r"(?i)case|(?<![a-z])id\b|_id|user|customer|session|patient|account|visitor|subject|loan|player")
 _TIME = re.compile(r"(?i)time|date|day|week|month|quarter|year|period|step|round|wave|position|^(t|ts|seq|order)$")
 _WEIGHT = re.compile(r"(?i)^(weights?|counts?|n|freq|frequency|times|repeats)$")
+_ARROW = re.compile(r"[\w)]\s*(?:[-=]*>|→)\s*[\w(/]")
 _FROM, _TO = re.compile(r"(?i)^(from|source|origin|previous)"), re.compile(r"(?i)^(to\b|to_|target|destination|next)")
 
 
@@ -41,9 +44,9 @@ def _paths(table: Table) -> Guess | None:
         if column.type != "text" or column.mean_length < 3:
             continue
         cells = [label for label, _ in column.commonest] or table.text(column.name).drop_nulls().head(50).to_list()
-        if any(re.search(r"\w\s*(?:[-=]*>|→)\s*\w", cell) for cell in cells) and not column.is_id | column.is_prose:
+        if 4 * sum(bool(_ARROW.search(cell)) for cell in cells) > len(cells) > 0:
             options = {"value": column.name, "split": ARROWS[0], **_weight(table)}
-            if case := next((each for each in table.columns if each.is_id), None):
+            if case := next((each for each in table.columns if each.is_id and each is not column), None):
                 options["group"] = case.name
             return Guess(options, f"Each row of {column.name} is a path.", 0.95)
     return None
@@ -103,12 +106,28 @@ def guess_group(table: Table, besides: tuple[str | None, ...] = ()) -> Column | 
     return max(named, key=lambda each: ("case" in each.name.lower(), each.is_id, -each.missing), default=None)
 
 
+def _series_column(table: Table, time: Column) -> Column | None:
+    """Times that repeat belong to several series. This column tells them apart, having each time about once."""
+    labels = [each for each in table.columns if each is not time and (each.type == "text" or each.whole)]
+    enough = (
+        each for each in labels if table.rows <= each.distinct * time.distinct and each.distinct <= table.rows / 2
+    )
+    for column in sorted(enough, key=lambda each: each.distinct)[:5]:
+        pairs = pl.DataFrame([table.text(each.name).head(5_000) for each in (column, time)])
+        if pairs.n_unique() >= 0.95 * len(pairs):
+            return column
+    return None
+
+
 def _long(table: Table, numeric: bool) -> Guess | None:
     timed = [
         each for each in table.columns if each.type == "time" or (each.type == "number" and _TIME.search(each.name))
     ]
     time = max(timed, key=lambda each: (each.type == "time", -each.missing, each.distinct), default=None)
-    group = guess_group(table, (time and time.name,))
+    group = guess_group(table, (time.name if time else None,))
+    if time and not group and time.distinct <= table.rows / 2:
+        group = _series_column(table, time)
+        time = time if group else None
     free = [each for each in table.columns if each not in (time, group) and not each.is_id]
     states = [each for each in free if _holds_labels(each, table)]
     value = max(
@@ -118,18 +137,6 @@ def _long(table: Table, numeric: bool) -> Guess | None:
         value = next((each for each in free if each.type == "number"), value)
     if value is None:
         return None
-    if time and not group and time.distinct <= table.rows / 2:
-        # Times that repeat belong to several series, which some other column tells apart.
-        others = (
-            each
-            for each in free
-            if each is not value and each.type != "time" and each.distinct * time.distinct >= table.rows
-        )
-        group = min(
-            (each for each in others if each.type == "text" or each.whole), key=lambda each: each.distinct, default=None
-        )
-        if group is None:
-            time = None
     options = {role: column.name for role, column in (("value", value), ("group", group), ("time", time)) if column}
     each_case = f" for each {group.name}" if group else ""
     reason = f"{value.name}{each_case}, in the order of {time.name if time else 'the rows'}."

@@ -64,7 +64,7 @@ def read_table(table: Table, roles: Roles, wanted: Wanted) -> Sequences:
     if roles.time:
         sequences = on_clock(sequences, wanted.fitted)
     elif roles.row_per_step and not roles.group and table.rows < table.rows_read:
-        skipped = np.diff(sequences.rows, prepend=sequences.rows[0]) > 1  # type: ignore[arg-type, index]
+        skipped = np.append(False, np.diff(table.row_numbers.to_numpy()) > 1)
         sequences = with_gaps(sequences, skipped) if skipped.any() else sequences
 
     used = [*roles.step_columns(table), *filter(None, (roles.time, roles.weight, roles.label))]
@@ -84,11 +84,14 @@ def step_recode(roles: Roles) -> dict[str, Any]:
 
 def recoded(coded: Coded, recode: dict[str, Any], wanted: Wanted) -> Coded:
     """Recode the symbols themselves, where no column holds them one to a cell."""
-    (column,), known = recode, len(wanted.known)
+    ((name, rule),) = recode.items()
+    column, known = {"*": "step"}.get(name, name), len(wanted.known)
     if known == len(coded.names):
         return coded
     fresh = table_from_frame(pl.DataFrame({column: coded.names[known:]}))
-    names = fresh.select(None, recode, new_data=wanted.fitted is not None).labels(column, "recode", keep=coded.names)
+    names = fresh.select(None, {column: rule}, new_data=wanted.fitted is not None).labels(
+        column, "recode", keep=coded.names
+    )
     return relabel(coded, pl.Series(column, wanted.known, pl.String).append(names.cast(pl.String)), wanted.known)
 
 
@@ -185,8 +188,9 @@ def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequenc
         grid = coded.codes.reshape(len(names), table.rows)
         given = grid >= 0
     lengths = np.where(given.any(axis=0), len(names) - given[::-1].argmax(axis=0), 0)
-    flat = grid.T[np.arange(len(names)) < lengths[:, None]]
-    sequences, sources = _by_rows(flat[:, None] if wanted.numeric else Coded(flat, coded.names), lengths, table, roles)
+    flat: Any = grid.T[np.arange(len(names)) < lengths[:, None]]
+    observed: Coded | Floats = flat[:, None] if wanted.numeric else Coded(flat, coded.names)
+    sequences, sources = _by_rows(observed, lengths, table, roles)
     if table.has_header:
         times = pl.Series(names, dtype=pl.Enum(names)).gather(ranges(np.zeros_like(lengths), lengths))
         sequences = replace(sequences, times=times, reading=Reading(roles, step=_panel_step(names)))

@@ -38,9 +38,9 @@ def as_numbers(times: pl.Series) -> Times:
     return (times.fill_null(strategy="forward") if times.has_nulls() else times).to_physical().to_numpy()
 
 
-def idle_span(times: pl.Series, idle: float) -> float:
+def idle_span(dated: bool, idle: float) -> float:
     """`idle` is in minutes for dates, and in the column's own unit for numbers."""
-    return idle * MINUTE if times.dtype.is_temporal() else idle
+    return idle * MINUTE if dated else idle
 
 
 def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
@@ -49,13 +49,13 @@ def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
     roles, times, dated = sequences.reading.roles, as_numbers(sequences.times), sequences.times.dtype.is_temporal()
     follows = _follows(sequences)[1:]
     waits = np.diff(times)
-    if ties := np.count_nonzero((waits == 0) & follows):
+    if ties := int(np.count_nonzero((waits == 0) & follows)):
         sequences = sequences.noting(
             f"{counted(ties, 'row')} had the same time as the one before: file order was kept."
         )
 
     if roles.idle:
-        sequences = _cut(sequences, 1 + np.flatnonzero(follows & (waits > idle_span(sequences.times, roles.idle))))
+        sequences = _cut(sequences, 1 + np.flatnonzero(follows & (waits > idle_span(dated, roles.idle))))
     if roles.step in GRIDS and not dated:
         raise InputError(f"{quoted(roles.time)} holds numbers, not dates, so the step cannot be chosen.", "step")
     grid: Grid | None = GRIDS.get(roles.step)
@@ -70,7 +70,7 @@ def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
 
     periods = np.concatenate(([1], np.rint(grid.between(times[:-1], times[1:]))))
     periods[sequences.offsets[:-1]] = 1
-    if shared := np.count_nonzero(periods == 0) - ties:
+    if shared := int(np.count_nonzero(periods == 0)) - ties:
         sequences = sequences.noting(f"{counted(shared, 'row')} fell in the same {grid.name} as the one before.")
     if absent := np.maximum(periods - 1, 0).sum():
         note = f"{counted(absent, grid.name)} had no row. Each is a gap, and no step was counted across it."
@@ -108,7 +108,7 @@ def with_gaps(sequences: Sequences, before: np.ndarray) -> Sequences:
     """With this many gaps `before` each step. The longest silences are shortened where they would outweigh the data."""
     room = 2 * sequences.steps + 100_000
     if before.sum() > room:
-        before = np.minimum(before, room // np.count_nonzero(before))
+        before = np.minimum(before, room // int(np.count_nonzero(before)))
     ends = offsets_of(before.astype(np.int64) + 1)
     steps = np.full(ends[-1], GAP)
     steps[ends[1:] - 1] = np.arange(sequences.steps)

@@ -101,21 +101,21 @@ def _bars(chain: Chain, shares: Floats, title: str) -> Chart:
 
 def forecast_chart(chain: Chain, origin: Origin, path: Floats) -> Chart:
     peaks = path.max(axis=0)
-    shown = chain.commonest(min(_MOST_LINES, np.count_nonzero(peaks)), peaks)
+    shown = chain.commonest(min(_MOST_LINES, int(np.count_nonzero(peaks))), peaks)
     path = np.vstack((chain.walk.over_states(origin.now)[shown], path[:, shown]))
     lines = [
         Line(name, np.arange(len(path)), shares, colour)
         for name, shares, colour in zip(chain.named(shown), path.T, chain.colours(shown), strict=True)
     ]
     caption = f"{origin.words}: the chance of being in each state."
-    caption += only(len(shown), np.count_nonzero(peaks), "likeliest")
+    caption += only(len(shown), int(np.count_nonzero(peaks)), "likeliest")
     figure = curves(lines, f"{chain.reading.step.capitalize()}s ahead", "Chance", percentages=True)
     return Chart(figure, "Forecast", caption)
 
 
 def flow_chart(chain: Chain, origin: Origin, steps: int = 4) -> Chart:
     traffic = chain.walk.over_states(origin.now) + ahead(chain.walk, origin.now, steps).sum(axis=0)
-    shown = chain.commonest(min(_MOST_STREAMS, np.count_nonzero(traffic)), traffic)
+    shown = chain.commonest(min(_MOST_STREAMS, int(np.count_nonzero(traffic))), traffic)
     figure = flow(
         flows(chain.walk, origin.now, shown, steps), chain.named(shown), chain.colours(shown), chain.reading.step
     )
@@ -155,7 +155,7 @@ def _for_each(chain: Chain, data: Sequences, steps: int) -> Report:
     notes = unknown_note(data, len(chain.states)) + context_notes(chain, nodes[known], depths[known])
     if lags.any():
         notes.append(
-            f"{counted(np.count_nonzero(lags), 'sequence')} ended in gaps, and went on from the last known state."
+            f"{counted(int(np.count_nonzero(lags)), 'sequence')} ended in gaps, and went on from the last known state."
         )
     if len(known) < len(data):
         notes.append(f"{counted(len(data) - len(known), 'sequence')} had no known state, and got no forecast.")

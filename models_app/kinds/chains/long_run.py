@@ -179,8 +179,8 @@ def _absorption(chain: Chain, passing: Ints, wanted: Ints, chances: Floats, memb
 
 
 def _bars(chain: Chain, shares: Floats) -> Chart:
-    shown = np.argsort(-shares, kind="stable")[: min(MOST_BARS, np.count_nonzero(shares))]
+    shown = np.argsort(-shares, kind="stable")[: min(MOST_BARS, int(np.count_nonzero(shares)))]
     caption = f"The share of {chain.reading.step}s spent in each state, once the start is forgotten."
-    caption += only(len(shown), np.count_nonzero(shares), "commonest")
+    caption += only(len(shown), int(np.count_nonzero(shares)), "commonest")
     figure = bars(chain.named(shown), {"Share": shares[shown]}, written=percent, colours=chain.colours(shown))
     return Chart(figure, "In the long run", caption)

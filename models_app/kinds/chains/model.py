@@ -75,7 +75,7 @@ class Chain:
 
     def _by_state(self, values: Floats) -> Floats:
         runs = self.counts.level(1)
-        return np.bincount(self.counts.symbols[runs], values[runs], len(self.states))
+        return np.bincount(self.counts.symbols[runs], values[runs], len(self.states)).astype(np.float64)
 
     @cached_property
     def shares(self) -> Floats:

@@ -61,8 +61,8 @@ def where_now(chain: Chain, data: Sequences) -> Origin:
 
 def context_notes(chain: Chain, nodes: np.ndarray, depths: np.ndarray) -> list[str]:
     notes = []
-    if short := np.count_nonzero(
-        (depths < chain.order) & (chain.walk.state_of[nodes] < len(chain.states) - chain.endings)
+    if short := int(
+        np.count_nonzero((depths < chain.order) & (chain.walk.state_of[nodes] < len(chain.states) - chain.endings))
     ):
         whose = "The last" if len(nodes) == 1 else f"For {counted(short, 'sequence')}, the last"
         used = f"the last {depths[0]}" if len(nodes) == 1 else "a shorter context"
@@ -87,7 +87,7 @@ def beginning(chain: Chain, sees_rows: bool) -> Origin:
         if data.weights is None
         else data.weights[data.offsets[:-1]]
     )
-    shares = np.bincount(firsts + 1, weights, count + 1)[1:]
+    shares: np.ndarray = np.bincount(firsts + 1, weights, count + 1)[1:]
     if (few and not sees_rows) or not shares.any():
         shares = chain.shares * (np.arange(count) < count - chain.endings)
         shares = shares if shares.any() else chain.shares

@@ -58,7 +58,9 @@ def outcomes(data: Sequences) -> tuple[Floats, Floats, Floats]:
 
 def ending_names(data: Sequences) -> tuple[str, ...]:
     """The absorbing states to add, in further brackets where the data already has such a name."""
-    names = (CONVERSION, NO_CONVERSION) if has_outcomes(data) else (END,) if data.reading.ends else ()
+    names: tuple[str, ...] = (END,) if data.reading.ends else ()
+    if has_outcomes(data):
+        names = (CONVERSION, NO_CONVERSION)
     if names == (END,) and END in data.symbols and np.all(data.codes[data.offsets[1:] - 1] == data.symbols.index(END)):
         return ()
     while set(names) & set(data.symbols):

@@ -49,7 +49,7 @@ def score_sequences(chain: Chain, inputs: Inputs) -> Report:
     weights = np.ones(len(data)) if data.weights is None else data.weights[data.offsets[:-1]]
     possible, flagged = float(weights @ scores.log_likelihood), int(np.count_nonzero(scores.unseen))
     notes = [*unknown_note(data, len(chain.states)), *data.notes]
-    if impossible := np.count_nonzero(scores.impossible):
+    if impossible := int(np.count_nonzero(scores.impossible)):
         notes.append(
             f"{counted(impossible, 'sequence')} had a step with no chance at all, so the log-likelihood is empty. "
             "The figure per step goes by the other steps."
