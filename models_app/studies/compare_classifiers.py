@@ -8,7 +8,7 @@ import polars as pl
 from rest_framework import serializers
 
 from models_app.compute.arrays import Floats, Ints
-from models_app.compute.classify.validation import FOLDS, assess, held_out, losses, majority_baseline, roc
+from models_app.compute.classify.validation import FOLDS, held_out, losses, majority_baseline, roc
 from models_app.compute.errors import InputError, quoted
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
@@ -70,13 +70,13 @@ def _run(inputs: Inputs) -> Report:
         Entry(method, _METHODS[method], probabilities.argmax(axis=1) == data.labels, losses(probabilities, data.labels))
         for method, probabilities in found.items()
     ]
-    baseline = assess(majority_baseline(data.labels, len(data.classes), folds), data.labels)
-    report = rank(entries, ("Always the commonest label", baseline.accuracy), np.arange(len(folds)), "rows")
+    baseline_accuracy, baseline_log_loss = majority_baseline(np.bincount(data.labels))
+    report = rank(entries, ("Always the commonest label", baseline_accuracy), np.arange(len(folds)), "rows")
     report = _with_curves(report, found, data) if len(data.classes) == 2 else report
     how = f"Each method predicted {quoted(data.target)} for a fifth of the rows from the rest, {FOLDS} times over."
     return replace(
         report,
-        summary=report.summary | {"baseline_log_loss": baseline.log_loss, "rows_used": len(folds), "columns": names},
+        summary=report.summary | {"baseline_log_loss": baseline_log_loss, "rows_used": len(folds), "columns": names},
         notes=[how, _TWINS, *notes, *data.table.notes_on(data.target, *names), *data.notes],
         page={"links": _links(report.tables["methods"].frame["method"].to_list(), data.target, names, options)},
     )

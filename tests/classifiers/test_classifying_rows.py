@@ -104,3 +104,18 @@ def test_a_bad_fit_is_refused_with_its_cause(api, options, message):
 def test_bad_rows_are_refused_with_their_cause(api, arguments, message):
     with pytest.raises(Refused, match=message):
         api.fit("classifiers", POINTS, target="side").run("classify", **arguments)
+
+
+def test_a_file_without_a_header_is_read_by_position(api):
+    model = api.fit("classifiers", POINTS, target="side")
+    answer = model.run("classify", dataset=api.upload("6,6\n0,1\n").id)
+    assert answer.column("predictions", "label") == ["b", "a"]
+    assert "taken, in order, as 'x', 'y'" in answer.notes
+
+
+def test_new_rows_are_recoded_as_the_fitted_ones_were(api):
+    model = api.fit("classifiers", customers().content, target="outcome", recode={"months": {"bins": [12]}})
+    early, also_early, late = model.run("classify", rows=[{"months": 2}, {"months": 11}, {"months": 40}]).column(
+        "predictions", "probability"
+    )
+    assert early == also_early != late

@@ -94,7 +94,7 @@ def test_noise_tests_no_better_than_chance(fit):
         lambda train, test: fit(rows.take(train), labels[train], 2).probabilities(rows.take(test)),
         stratified_folds(labels, 0),
     )
-    assert assess(found, labels).accuracy < 0.6
+    assert assess(found, labels, 0).accuracy < 0.6
 
 
 def test_measures_match_scikit_learn():

@@ -93,3 +93,21 @@ def test_the_twins_are_compared_on_the_same_sequences(api):
     assert crf["accuracy"] > hmm["accuracy"] > study.summary["baseline_accuracy"]
     assert crf["span_f1"] > hmm["span_f1"]
     assert study.figures()
+
+
+def test_a_text_file_is_cut_up_as_pasted_text_is(api, tagger):
+    text = "We leave Lima on Friday.\nOn Monday, I want to get to Oslo.\n"
+    uploaded = tagger.run("tag", dataset=api.upload(text, "requests.txt").id)
+    assert uploaded.rows("tags") == tagger.run("tag", text=text).rows("tags")
+
+
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_pasted_conll_is_read_as_columns(tagger, gap):
+    text = "to O\nOslo B-TO\n\nfrom O\nLima B-FROM\n".replace(" ", gap)
+    assert tagger.run("tag", text=text).summary.items() >= {"sequences": 2, "steps": 4, "accuracy": 1}.items()
+
+
+def test_a_cell_may_hold_a_whole_sequence(api):
+    data = "dna,parts\n" + "ACGTTTAA,eeeiiiee\nGGTTTCCA,eeiiieee\n" * 5
+    tagger = api.fit("taggers", data, value="dna", label="parts", split="characters")
+    assert "".join(tagger.run("tag", text="CATTTG").column("tags", "label")) == "eeiiie"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import entr
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.parallel import parallel_map
@@ -58,11 +59,10 @@ def held_out(predict: Callable[[Ints, Ints], Floats], folds: Ints) -> Floats:
     return probabilities
 
 
-def majority_baseline(labels: Ints, classes: int, folds: Ints) -> Floats:
-    """Held-out probabilities from the sizes of the classes alone."""
-    by_fold = np.bincount(folds * classes + labels, minlength=FOLDS * classes).reshape(FOLDS, classes)
-    others = by_fold.sum(axis=0) - by_fold
-    return (others / others.sum(axis=1, keepdims=True))[folds]
+def majority_baseline(sizes: Ints) -> tuple[float, float]:
+    """The accuracy and log-loss of going by the sizes of the classes alone."""
+    shares = sizes / sizes.sum()
+    return float(shares.max()), float(entr(shares).sum())
 
 
 def losses(probabilities: Floats, labels: Ints) -> Floats:
@@ -73,7 +73,7 @@ def confusion(actual: Ints, predicted: Ints, classes: int) -> Ints:
     return np.bincount(actual.astype(np.int64) * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def assess(probabilities: Floats, labels: Ints, curves: int = 0) -> Assessment:
+def assess(probabilities: Floats, labels: Ints, curves: int) -> Assessment:
     """With a ROC curve for each of the `curves` largest classes."""
     counts = confusion(labels, probabilities.argmax(axis=1), probabilities.shape[1])
     largest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:curves]).tolist()

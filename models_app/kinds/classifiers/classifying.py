@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -18,9 +19,10 @@ from models_app.compute.classify.text import Texts
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.neighbours import vote
 from models_app.figures.bars import bars
+from models_app.intake.cases import Variable, cases_of
 from models_app.intake.sequences.symbols import SPACE
 from models_app.intake.table import Table
-from models_app.kinds.classifiers.columns import known_codes, numbers_first, read_rows
+from models_app.kinds.classifiers.columns import numbers_first, read_rows
 from models_app.kinds.classifiers.describing import MISSING
 from models_app.kinds.classifiers.model import Classifier, RowRule, TextRule
 from models_app.kinds.classifiers.texts import read_cells, read_texts
@@ -50,7 +52,7 @@ def estimate(model: Classifier, inputs: Inputs) -> Cost:
     cells = rows * len(rule.columns)
     reading = (2e-6 if table is None else 1e-7) * cells
     cost = Cost(reading + (2e-8 * cells + 1e-7 * rows) * classes, 60 * (cells + rows * classes))
-    columns = [] if table is None else [table.column(name) for name in rule.columns if table.has(name)]
+    columns = [] if table is None else [table.column(name) for name in rule.columns if table.has(name)] or table.columns
     if isinstance(rule, TextRule):
         typed = sum(len(str(inputs.options.get(name, ""))) for name in ("text", "row", "rows", "points"))
         length = typed + rows * sum(column.mean_length for column in columns)
@@ -64,7 +66,7 @@ def estimate(model: Classifier, inputs: Inputs) -> Cost:
 
 
 def classify(model: Classifier, inputs: Inputs) -> Report:
-    table, rule = _new_table(model, inputs), model.rule
+    (table, matching), rule = _new_table(model, inputs), model.rule
     if isinstance(rule, TextRule):
         answer = _by_text(model, rule, table)
     else:
@@ -90,11 +92,11 @@ def classify(model: Classifier, inputs: Inputs) -> Report:
         public_summary=frozenset(summary),
         tables={name: replace(sheet, public=True) for name, sheet in sheets.items()} | answer.why,
         figures=_figures(model, answer),
-        notes=[Public(note) for note in answer.notes],
+        notes=[Public(note) for note in (*matching, *answer.notes)],
     )
 
 
-def _new_table(model: Classifier, inputs: Inputs) -> Table:
+def _new_table(model: Classifier, inputs: Inputs) -> tuple[Table, list[str]]:
     columns, options = model.rule.columns, inputs.options
     if "neighbours" in options and model.method != "knn":
         raise InputError("Only a model of nearest neighbours takes this.", "neighbours")
@@ -102,7 +104,12 @@ def _new_table(model: Classifier, inputs: Inputs) -> Table:
         if not isinstance(model.rule, TextRule):
             raise InputError(f"This model reads the columns {listed(columns)}, not a text.", "text")
         inputs = replace(inputs, options=options | {"row": {columns[0]: options["text"]}})
-    table = new_rows(inputs, columns).select(None, model.recode, new_data=True)
+    table, notes = new_rows(inputs, columns), []
+    is_unnamed = not table.has_header or (inputs.table is not None and isinstance(model.rule, TextRule))
+    if is_unnamed and len(table.names) == len(columns) and not all(map(table.has, columns)):
+        notes.append(f"The file's columns were taken, in order, as {listed(columns)}.")
+        table = _renamed(table, columns)
+    table = table.select(None, model.recode, new_data=True)
     if absent := [name for name in columns if not table.has(name)]:
         # A typed row may leave cells out, but a name that the model does not know is then likely a slip.
         known = {
@@ -111,13 +118,18 @@ def _new_table(model: Classifier, inputs: Inputs) -> Table:
         strangers = [name for name in table.names if name not in known]
         if inputs.table is not None or strangers or len(absent) == len(columns):
             raise InputError(f"The model needs {listed(absent)}, and these rows have {listed(table.names, 40)}.")
-    return table
+    return table, notes
+
+
+def _renamed(table: Table, names: Sequence[str]) -> Table:
+    old = dict(zip(names, table.names, strict=True))
+    columns = tuple(replace(table.column(old[name]), name=name) for name in names)
+    return replace(table, columns=columns, load=lambda name, part: table.load(old[name], part).alias(name))
 
 
 def _accuracy(model: Classifier, table: Table, winners: Ints) -> float | None:
-    given = table.labels(model.target, keep=model.classes)
-    actual, _ = known_codes(given, {name: code for code, name in enumerate(model.classes)})
-    labelled = len(given) - given.null_count()
+    actual = cases_of(table, [Variable(model.target, model.classes)]).codes[:, 0]
+    labelled = table.labels(model.target, keep=model.classes).count()
     return np.count_nonzero(actual == winners) / labelled if labelled else None
 
 

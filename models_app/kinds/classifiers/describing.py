@@ -8,10 +8,11 @@ import polars as pl
 from models_app.compute.classify.bayes import NaiveBayes
 from models_app.compute.classify.knn import Knn
 from models_app.compute.classify.logistic import Logistic
-from models_app.compute.classify.validation import FOLDS
+from models_app.compute.classify.validation import FOLDS, majority_baseline
 from models_app.compute.errors import quoted
 from models_app.figures.bars import MOST_BARS, bars
 from models_app.figures.roc import roc_curves
+from models_app.intake.column import name_key
 from models_app.kinds.classifiers.columns import Predictor, numbers_first
 from models_app.kinds.classifiers.model import Classifier, RowRule, TextRule
 from models_app.kinds.classifiers.options import METHODS
@@ -29,6 +30,7 @@ Parts = tuple[dict[str, Any], dict[str, Sheet], dict[str, Chart]]
 def describe(model: Classifier) -> Report:
     rule, tested = model.rule, model.tested
     settings, tables, figures = _text_parts(model, rule) if isinstance(rule, TextRule) else _row_parts(model, rule)
+    baseline_accuracy, baseline_log_loss = majority_baseline(tested.confusion.sum(axis=1))
     summary = {
         "method": model.method,
         "target": model.target,
@@ -36,8 +38,8 @@ def describe(model: Classifier) -> Report:
         "columns": list(rule.columns),
         "accuracy": tested.accuracy,
         "log_loss": tested.log_loss,
-        "baseline_accuracy": model.baseline.accuracy,
-        "baseline_log_loss": model.baseline.log_loss,
+        "baseline_accuracy": baseline_accuracy,
+        "baseline_log_loss": baseline_log_loss,
         "folds": FOLDS,
         "rows_read": model.rows_read,
         "rows_used": model.rows_used,
@@ -49,7 +51,7 @@ def describe(model: Classifier) -> Report:
     )
     unsettled = isinstance(rule.fitted, Logistic) and not rule.fitted.converged
     return Report(
-        finding=Public(_finding(model)),
+        finding=Public(_finding(model, baseline_accuracy)),
         summary=summary,
         public_summary=frozenset(summary),
         key_figures={
@@ -72,7 +74,7 @@ def describe(model: Classifier) -> Report:
         page={
             "method": model.method,
             "not_asked": ["graph"],
-            "inputs": [_input(each) for each in rule.predictors] if isinstance(rule, RowRule) else [],
+            "inputs": [_input(each, model.recode) for each in rule.predictors] if isinstance(rule, RowRule) else [],
         },
     )
 
@@ -83,11 +85,11 @@ _SCORES_CAPTION = (
 )
 
 
-def _finding(model: Classifier) -> str:
+def _finding(model: Classifier, baseline_accuracy: float) -> str:
     commonest = model.classes[model.tested.confusion.sum(axis=1).argmax()]
     start = f"{METHODS[model.method]} gets {quoted(model.target)} right for {percent(model.tested.accuracy)}"
-    contrast = "against" if model.tested.accuracy > model.baseline.accuracy else "which is no better than the"
-    guessing = f"{percent(model.baseline.accuracy)} from always guessing {quoted(commonest)}"
+    contrast = "against" if model.tested.accuracy > baseline_accuracy else "which is no better than the"
+    guessing = f"{percent(baseline_accuracy)} from always guessing {quoted(commonest)}"
     return f"{start} of rows that it has not seen, {contrast} {guessing}."
 
 
@@ -102,8 +104,13 @@ def _roc(model: Classifier) -> Chart:
     return Chart(roc_curves(drawn), "Finds against false alarms (ROC)", caption, public=True)
 
 
-def _input(predictor: Predictor) -> dict[str, Any]:
-    """What the form for a new row needs of a column."""
+def _input(predictor: Predictor, recode: dict[str, Any]) -> dict[str, Any]:
+    """What the form for a new row needs of a column. One that the model cuts into bins is typed as a number."""
+    if any(
+        name_key(name) == name_key(predictor.name) and isinstance(rule.get("bins"), list)
+        for name, rule in recode.items()
+    ):
+        return {"name": predictor.name, "type": "number", "choices": ()}
     offered = len(predictor.categories) <= _MOST_CHOICES and not predictor.identifying
     return {"name": predictor.name, "type": predictor.type, "choices": predictor.categories if offered else ()}
 

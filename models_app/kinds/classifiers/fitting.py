@@ -11,7 +11,7 @@ from models_app.compute.classify.bayes import fit_naive_bayes
 from models_app.compute.classify.knn import Knn, fit_knn, search_seconds
 from models_app.compute.classify.logistic import fit_logistic
 from models_app.compute.classify.rows import Rows
-from models_app.compute.classify.validation import FOLDS, assess, held_out, majority_baseline, stratified_folds
+from models_app.compute.classify.validation import FOLDS, assess, held_out, stratified_folds
 from models_app.compute.errors import InputError, listed
 from models_app.compute.progress import report_progress, stage
 from models_app.intake.points import Measure
@@ -32,7 +32,7 @@ from models_app.wording import counted
 MOST_CURVES = 8
 _MOST_MISTAKES = 100
 _CELLS_FOR_INFLUENCE = 2_000_000
-_TARGET_NAMES = ("class", "label", "target", "outcome", "survived", "species", "author", "language", "churn", "y")
+_TARGET_NAMES = ("target", "label", "outcome", "survived", "churn", "species", "author", "language", "class", "y")
 
 
 def fit(inputs: Inputs) -> Classifier:
@@ -54,7 +54,6 @@ def fit(inputs: Inputs) -> Classifier:
         data.classes,
         rule,
         assess(tested.probabilities, tested.labels, MOST_CURVES),
-        assess(majority_baseline(tested.labels, len(data.classes), tested.folds), tested.labels),
         _mistakes(tested, data.classes),
         data.table.rows_read,
         rows_used,
@@ -140,7 +139,8 @@ def likely_target(table: Table) -> Column | None:
         if 2 <= column.distinct <= (50 if column.type == "text" else 10 * column.whole)
         and not (column.is_id or column.is_prose)
     ]
-    return min(few, key=lambda each: (each.name.lower() not in _TARGET_NAMES, each.type != "text"), default=None)
+    named = (column for name in _TARGET_NAMES for column in few if column.name.lower() == name)
+    return next(named, None) or min(few, key=lambda column: column.type != "text", default=None)
 
 
 def _plan(table: Table, options: Mapping[str, Any]) -> tuple[str, list[str], list[str]]:
@@ -166,7 +166,7 @@ def _fit_rows(data: Labelled, names: list[str], method: str, options: Mapping[st
     numbers = data.table.row_numbers.to_numpy()
     options = settle_scale(options, names, rows) if method == "knn" else options
     with stage(0.05, 0.75):
-        tested = HeldOut(cross_validate(method, rows, data, folds, options), data.labels, folds, numbers)
+        tested = HeldOut(cross_validate(method, rows, data, folds, options), data.labels, numbers)
     report_progress(0.75, "Fitting to every row")
     fitted = fit_method(method, rows, data.labels, len(data.classes), options)
     if isinstance(fitted, Knn):

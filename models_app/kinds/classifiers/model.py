@@ -51,28 +51,23 @@ class TextRule:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """What cross-validation predicted for each case, beside its label, its fold and its row in the dataset."""
+    """What cross-validation predicted for each case, beside its label and its row in the dataset."""
 
     probabilities: Floats
     labels: Ints
-    folds: Ints
     rows: Ints
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """tested, baseline: the cross-validation of the model, and of always answering the commonest label.
-
-    mistakes: the rows that were most confidently misjudged in it.
-    """
+    """tested: its cross-validation. mistakes: the rows that were most confidently misjudged in that."""
 
     method: str
     target: str
     classes: tuple[str, ...]
     rule: RowRule | TextRule
     tested: Assessment
-    baseline: Assessment
     mistakes: pl.DataFrame
     rows_read: int
     rows_used: int

@@ -102,7 +102,7 @@ def fit(data: Labelled, names: Sequence[str], options: Mapping[str, Any]) -> tup
     )
     notes += _short_classes(data.classes, np.bincount(labels, split.texts.lengths).astype(np.int64))
     rule = TextRule(tuple(names), unit, split.symbols, fitted, tried)
-    return rule, HeldOut(probabilities, labels, folds, rows, tuple(notes)), len(filled)
+    return rule, HeldOut(probabilities, labels, rows, tuple(notes)), len(filled)
 
 
 def _orders(options: Mapping[str, Any]) -> dict[str, range]:

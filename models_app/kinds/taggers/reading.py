@@ -10,6 +10,7 @@ import polars as pl
 
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.tagging.tokens import Column, Tokens
+from models_app.intake.read import read_text
 from models_app.intake.sequences.inline import split_run
 from models_app.intake.sequences.model import Coded, Sequences
 from models_app.intake.sequences.roles import Roles, settle_roles
@@ -22,7 +23,7 @@ from models_app.wording import number
 
 _RANGES = 8
 _FEW_SYMBOLS = 30
-_ROLE_OPTIONS = ("value", "group", "time", "label", "first_step", "split", "keep")
+_TABLE_OPTIONS = ("sequences", "value", "group", "time", "label", "first_step", "split", "keep")
 _CONTRACTION = re.compile(r"(?i)(.+?)(n't|'\w+)")
 
 
@@ -47,13 +48,11 @@ def read_for_fit(inputs: Inputs) -> Read:
 
 
 def read_for_tagging(model: Tagger, inputs: Inputs) -> Read:
-    options = inputs.options
-    if "text" in options and "sequences" not in options and not _is_table(model, options):
-        lists = list(_typed_sequences(model, options["text"]))
+    if (text := _running_text(model, inputs)) is not None:
+        lists = list(_typed_sequences(model, text))
         if not lists:
             raise InputError("There is nothing here to tag.", "text")
-        others = {name: value for name, value in options.items() if name != "text"}
-        inputs = replace(inputs, options=others | {"sequences": lists})
+        inputs = Inputs({"sequences": lists, "labels": inputs.options.get("labels")})
     inputs = _with_exact_words(inputs, model.reading.roles)
     known = () if model.reads_words else model.words
     sequences = read_sequences(inputs, fitted=model.reading, known=known, known_labels=model.labels)
@@ -120,12 +119,25 @@ def _column(coded: Coded) -> Column:
     return Column(np.where(coded.codes < 0, len(coded.names), coded.codes), [*coded.names, ""])
 
 
-def _is_table(model: Tagger, options: Mapping) -> bool:
-    """Whether pasted text is a file's content: it comes with roles, is in columns, or names the model's column."""
-    text, names = options["text"].strip(), {name.casefold() for name in model.reading.roles.value}
-    header, _, rest = text.partition("\n")
-    names_column = bool(rest) and any(cell.strip(' "\r').casefold() in names for cell in re.split("[,;|]", header))
-    return any(options.get(role) for role in _ROLE_OPTIONS) or names_column or (bool(rest) and "\t" in rest)
+def _running_text(model: Tagger, inputs: Inputs) -> str | None:
+    """What was pasted or uploaded, if it is plain lines to cut up here rather than a table."""
+    options, table = inputs.options, inputs.table
+    if any(options.get(name) for name in _TABLE_OPTIONS) or (table is None) != ("text" in options):
+        return None
+    if table is not None:
+        is_text = model.reads_words and table.layout in ("lines", "text", "string") and len(table.names) == 1
+        return table.text(table.names[0]).str.join("\n").item() if is_text else None
+    header, _, rest = options["text"].strip().partition("\n")
+    names = {name.casefold() for name in model.reading.roles.value}
+    has_header = bool(rest) and any(cell.strip(' "\r').casefold() in names for cell in re.split("[,;|]", header))
+    return None if has_header or "\t" in rest or _is_conll(options["text"]) else options["text"]
+
+
+def _is_conll(text: str) -> bool:
+    try:
+        return bool(re.search(r"\n\s*\n", text.strip())) and read_text(text).layout == "conll"
+    except InputError:
+        return False
 
 
 def _typed_sequences(model: Tagger, text: str) -> Iterator[list[str]]:
