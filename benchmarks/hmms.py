@@ -93,25 +93,24 @@ def with_dynamax(model, values):
     parameters, properties = peer.initialize(**{name: array(value) for name, value in given.items()})
     state, batch = peer.initialize_m_step_state(parameters, properties), array(values)
 
-    @jax.jit
     def iterate(parameters, batch):
         statistics, log_likelihoods = jax.vmap(partial(peer.e_step, parameters))(batch)
         return log_likelihoods.sum(), peer.m_step(parameters, properties, statistics, state)
 
-    decode = jax.jit(jax.vmap(peer.most_likely_states, (None, 0)))
+    jobs = iterate, jax.vmap(peer.most_likely_states, (None, 0))
+    iteration, decode = (jax.jit(job).lower(parameters, batch).compile() for job in jobs)
     return (
-        lambda: float(jax.block_until_ready(iterate(parameters, batch))[0]),
+        lambda: float(jax.block_until_ready(iteration(parameters, batch))[0]),
         lambda: np.asarray(decode(parameters, batch)).ravel(),
     )
 
 
 def against(job, ours, peers, goal, agree):
-    """The call that checks a peer's answer also warms it. A slow peer is then timed once."""
+    """The call that checks a peer's answer also warms it. One that takes seconds is not repeated."""
     seconds, theirs = best_time(ours, 7), {}
     for name, peer in peers.items():
         first = peer_time(lambda peer=peer: agree(peer()), 1, warm=False)
-        is_hopeless = theirs and first > 3 * min(theirs.values())
-        theirs[name] = first if is_hopeless else peer_time(peer, 2 if first < 0.5 else 1, warm=False)
+        theirs[name] = first if first > 2 else min(first, peer_time(peer, 3 if first < 0.2 else 1, warm=False))
     fastest = min(theirs, key=theirs.get)
     return Row(job, seconds, fastest, theirs[fastest], theirs[fastest] / seconds, goal)
 
@@ -119,7 +118,6 @@ def against(job, ours, peers, goal, agree):
 def race_on(emission, states, sequences):
     model, seen, values = problem(emission, states, sequences, STEPS[states])
     layout = Layout(seen.data, seen.offsets, states)
-    # dynamax comes first, since its first call includes compiling and so cannot show it to be hopeless.
     peers = {
         named("dynamax", "(jitted, float64)"): with_dynamax(model, values),
         named("hmmlearn", "(scaling)"): with_hmmlearn(model, values),

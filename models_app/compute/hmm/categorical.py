@@ -43,6 +43,12 @@ class Categorical:
     def refit(self, tally: Floats) -> "Categorical":
         return Categorical(as_shares(tally[:, 1:], self.probabilities))
 
+    def coordinates(self) -> list[Floats]:
+        return [np.sqrt(self.probabilities)]
+
+    def at(self, roots: Floats) -> "Categorical":
+        return Categorical(as_shares(roots**2, self.probabilities))
+
     def take(self, states: Ints) -> "Categorical":
         return Categorical(self.probabilities[states])
 

@@ -119,6 +119,12 @@ class Gaussian:
         lacking = np.maximum(np.maximum(sizes[:, -1:] / _LARGEST_CONDITION, 1) - sizes, 0)
         return covariances + (axes * lacking[:, None]) @ axes.mT * units
 
+    def coordinates(self) -> list[Floats]:
+        return [self.means, self.covariances]
+
+    def at(self, means: Floats, covariances: Floats) -> "Gaussian":
+        return replace(self, means=means, covariances=self._floored(covariances))
+
     def take(self, states: Ints) -> "Gaussian":
         return replace(self, means=self.means[states], covariances=self.covariances[states])
 

@@ -6,6 +6,8 @@ Every emission has the same methods:
     score(data, scores)      fills in (states, steps) log-likelihoods, zero for a missing step
     tally(data, shares)      sums, given each state's share of each step, that add up over batches
     refit(tally)             the emission that best fits those sums
+    coordinates()            arrays in which to extrapolate
+    at(*coordinates)         the nearest sound emission to those
     take(states)             the emission with these states, in this order
     parted(a, b, random)     the emission with two copies of one state moved apart
     features(data, random)   (steps, features) in which to look for first guesses

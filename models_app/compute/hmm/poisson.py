@@ -45,6 +45,12 @@ class Poisson:
         steps, events = tally
         return Poisson(np.where(steps > UNUSED, events / np.maximum(steps, UNUSED), self.rates))
 
+    def coordinates(self) -> list[Floats]:
+        return [np.sqrt(self.rates)]
+
+    def at(self, roots: Floats) -> "Poisson":
+        return Poisson(roots**2)
+
     def take(self, states: Ints) -> "Poisson":
         return Poisson(self.rates[states])
 

@@ -9,6 +9,7 @@ import polars as pl
 from models_app.compute.arrays import Floats
 from models_app.compute.errors import listed, quoted
 from models_app.compute.hmm.categorical import Categorical
+from models_app.compute.hmm.fitting import CLOSE_BIC
 from models_app.compute.hmm.gaussian import Gaussian
 from models_app.compute.hmm.outlook import moments
 from models_app.kinds.hmms import charts
@@ -19,7 +20,6 @@ from models_app.wording import counted, number
 
 _MOST_CELLS_LISTED = 100_000
 _LONG_RUN = 1000
-_CLOSE_BIC = 6
 
 
 def grid_frame(
@@ -243,5 +243,5 @@ def _doubts_about_count(training: Training, comparison: pl.DataFrame) -> list[st
         return [
             f"The search stopped at {counted(len(comparison), 'state')}, and more may fit better. Give a number to try."
         ]
-    rivals = comparison.filter(~pl.col("chosen"), pl.col("bic") < training.fit.bic + _CLOSE_BIC).sort("bic")["states"]
+    rivals = comparison.filter(~pl.col("chosen"), pl.col("bic") < training.fit.bic + CLOSE_BIC).sort("bic")["states"]
     return [f"A model with {counted(rivals[0], 'state')} is nearly as good."] if len(rivals) else []

@@ -57,15 +57,15 @@ def estimate(inputs: Inputs) -> Cost:
     if options["states"] != "auto":
         return size.cost + search_cost(size, options["states"], _effort(options))
     typical = search_cost(size, 8, _effort(options))
-    return size.cost + Cost(3 * typical.seconds, typical.bytes)
+    return size.cost + Cost(1.5 * typical.seconds, typical.bytes)
 
 
 def search_cost(size: Size, states: int, effort: Effort) -> Cost:
-    runs = effort.starts(states, int(size.steps)) + states
+    runs = 2 * effort.starts(states, int(size.steps)) + states
     whole, sample = (
         pass_cost(steps, states, size.columns) for steps in (size.steps, min(size.steps, 2 * SEARCH_STEPS))
     )
-    seconds = min(effort.max_iterations, _TYPICAL_ITERATIONS) * (runs * sample.seconds + whole.seconds) / 3
+    seconds = min(effort.max_iterations, _TYPICAL_ITERATIONS) * (runs * (sample.seconds + 2e-4) + whole.seconds) / 4
     return Cost(seconds, whole.bytes + 30 * runs * min(states * size.symbols, _MOST_EMISSION_CELLS / 10))
 
 

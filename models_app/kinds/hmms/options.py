@@ -88,7 +88,7 @@ class FitOptions(SequenceOptions, RowOptions):
         min_value=1,
         max_value=200,
         label="Starts",
-        help_text="How many first guesses to try. By default 10 to 40, with more for small data.",
+        help_text="How many first guesses to try. By default 10 to 60, with more for small data.",
     )
     max_iterations = serializers.IntegerField(
         default=Effort.max_iterations,
