@@ -16,7 +16,7 @@ from models_app.compute.graph.products import LOG_MAX, PLAIN
 from models_app.compute.parallel import Item, Result, parallel_map, spans
 
 _MOST_CELLS_PER_THREAD = 2**23
-_SECONDS_PER_NODE = 1.5e-7
+_SECONDS_PER_NODE = 7e-8
 _NUMBERS_AT_ONCE = 2**18
 
 

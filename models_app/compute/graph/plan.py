@@ -25,11 +25,12 @@ SUMMED, SHARED = 2, 3
 
 _MOST_VARIABLES = 40
 _MOST_ROUGH_NUMBERS = 2**20
-_QUICK_ENOUGH = 1e-4
 _HOPELESS = 1e3
-_PLANNING_PER_QUERY = 40
+_PLANNING_PER_QUERY = 20
+"""A better tree is looked for only about as long as this many queries would take."""
 _MOST_PLANNING_SECONDS = 0.4
-_SECONDS_PER_ROTATION = 4e-8
+_SECONDS_PER_DRAFTED_LEAF = 1e-4
+_SECONDS_PER_ROTATION = 7e-8
 
 
 class Tree(NamedTuple):
@@ -70,7 +71,7 @@ def plan(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int] = ()) -> T
     for order in elimination_orders(leaves, size_of):
         if (draft := _draft(leaves, size_of, order, _MOST_VARIABLES)) and draft.seconds < _HOPELESS:
             drafts.append(draft)
-            if draft.seconds < _QUICK_ENOUGH + 1e-7 * len(leaves):
+            if _PLANNING_PER_QUERY * draft.seconds < _SECONDS_PER_DRAFTED_LEAF * len(leaves):
                 break
     if not drafts:
         return None
@@ -129,7 +130,7 @@ def _draft(leaves: Sequence[Scope], sizes: Sequence[int], order: Sequence[int], 
 
 
 def _improve(draft: _Draft, sizes: Ints) -> _Draft:
-    """Anneal for as long as a few dozen queries would take, and keep the best tree seen."""
+    """Anneal, and keep the best tree seen."""
     nodes, stages = len(draft.children), 12
     seconds = min(_PLANNING_PER_QUERY * draft.seconds, _MOST_PLANNING_SECONDS)
     sweeps = min(round(seconds / _SECONDS_PER_ROTATION / nodes / stages), 2000)
