@@ -70,6 +70,11 @@ def _is_binned(column: Column, bins: int) -> bool:
     return column.type == "number" and column.distinct > max(_MOST_UNBINNED, bins)
 
 
+def _is_numeric(column: Column) -> bool:
+    """Whether every cell reads as a number beyond doubt. Labels such as 1, 2 and 3+ do not."""
+    return column.type == "number" and not column.strays and not column.ambiguity
+
+
 def variable_of(table: Table, name: str, bins: int, field: str) -> Variable:
     """A state for each label, in their natural order, or for each of `bins` ranges where there are many numbers."""
     column = table.column(name, field)
@@ -84,7 +89,7 @@ def variable_of(table: Table, name: str, bins: int, field: str) -> Variable:
         )
         raise InputError(f"The column {quoted(column.name)} {problem}. Leave it out.", field)
     states = labels.gather(firsts).to_list()
-    if column.type == "number":
+    if _is_numeric(column):
         numbers = table.numbers(name, field).gather(firsts).to_list()
         spelled = {
             _meaning(state, number): (number, state) for number, state in zip(numbers[::-1], states[::-1], strict=True)
@@ -111,7 +116,7 @@ def cases_of(table: Table, variables: Sequence[Variable]) -> Cases:
 def _fill(table: Table, variable: Variable, codes: Ints) -> list[str]:
     """Returns the labels that are no state of the variable."""
     column = table.column(variable.name)
-    if variable.cuts and column.type == "number":
+    if variable.cuts and column.type == "number" and not column.strays:
         numbers = table.numbers(column.name).to_numpy()
         codes[:] = np.where(np.isnan(numbers), MISSING, np.searchsorted(variable.cuts, numbers, side="right"))
         return []
@@ -123,8 +128,7 @@ def _fill(table: Table, variable: Variable, codes: Ints) -> list[str]:
     rows = (named.is_null() & labels.is_not_null()).arg_true()
     others = labels.gather(rows)
     firsts = rows.gather(others.arg_unique())
-    is_numeric = column.type == "number" and not column.ambiguity
-    values = table.numbers(column.name).gather(firsts).to_list() if is_numeric else [None] * len(firsts)
+    values = table.numbers(column.name).gather(firsts).to_list() if _is_numeric(column) else [None] * len(firsts)
     meant = {label: variable.code_of(label, value) for label, value in zip(labels.gather(firsts), values, strict=True)}
     codes[rows.to_numpy()] = others.replace_strict(meant).to_numpy()
     return [label for label, code in meant.items() if code == MISSING]

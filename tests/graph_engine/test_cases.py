@@ -36,6 +36,7 @@ def test_other_names_are_not_bins(names):
 
 def test_states_come_in_their_natural_order():
     assert variable_of(column(["10", "9", "-1", "9.0"]), "x", 4, "columns").states == ("-1", "9", "10")
+    assert variable_of(column(["1", "2"] * 200 + ["3+"]), "x", 4, "columns").states == ("1", "2", "3+")
     assert variable_of(column(["b10", "b9", "A"]), "x", 4, "columns").states == ("A", "b9", "b10")
 
 
