@@ -1,8 +1,10 @@
 """Exact nearest neighbours under any metric, and their vote."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import call
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -58,7 +60,7 @@ class Index:
 
     def _search_tree(self, queries: Points, found: Neighbours) -> None:
         ranks, power = range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
-        preparations = (lambda: self._tree, lambda: neighbourly_order(queries))
+        preparations: list[Callable[[], Any]] = [lambda: self._tree, lambda: neighbourly_order(queries)]
         tree, order = parallel_map(call, preparations) if len(queries) > _QUERIES else map(call, preparations)
 
         def search(span: tuple[int, int]) -> None:
