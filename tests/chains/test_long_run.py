@@ -113,3 +113,8 @@ def test_a_longer_memory_has_the_long_run_of_its_contexts(api):
     chain = api.post("chains/", text="aab" * 10, order=2)
     assert chain.lookup("stationary", "state") == approx({"a": 2 / 3, "b": 1 / 3})
     assert (chain.summary["period"], chain.summary["entropy_rate"], chain.summary["irreducible"]) == (3, 0, True)
+
+
+def test_the_state_in_which_every_sequence_began_can_still_be_reached(api):
+    reach = api.post("chains/", sequences=[list("abab")] * 12).run("passage", target="a")
+    assert (reach.summary["probability"], reach.summary["mean_return_steps"]) == (1, 2)

@@ -50,7 +50,7 @@ def find_grid(earlier: Times, later: Times, dated: bool, column: str) -> Grid | 
     usual = float(np.quantile(later - earlier, 0.4, method="lower"))
     if usual <= 0:
         return None
-    grid = _dated_grid(usual, earlier, later) if dated else Grid(_unit_named(column, usual), usual)
+    grid = _dated_grid(usual, earlier, later) if dated else Grid(unit_in(column) if usual == 1 else "step", usual)
     steps = grid.between(earlier, later)
     whole = np.rint(steps)
     on_grid = np.mean((np.abs(steps - whole) <= 0.15) & (whole > 0))
@@ -77,11 +77,6 @@ def _dated_grid(usual: float, earlier: Times, later: Times) -> Grid:
 
 def _is_multiple(span: float, size: float) -> bool:
     return span > size / 2 and abs(span / size - round(span / size)) < 0.05
-
-
-def _unit_named(column: str, size: float) -> str:
-    unit = unit_in(column)
-    return unit if size == 1 or unit == "step" else f"{number(size)}-{unit} step"
 
 
 def unit_in(name: str) -> str:

@@ -68,6 +68,7 @@ def read_table(table: Table, roles: Roles, wanted: Wanted) -> Sequences:
         sequences = with_gaps(sequences, skipped) if skipped.any() else sequences
 
     used = [*roles.step_columns(table), *filter(None, (roles.time, roles.weight, roles.label))]
+    used += [name for name, _ in wanted.amounts]
     read = f"{counted(table.rows_read, 'row')} read and {sequences.rows_used:,} used, "
     read += f"in {counted(len(sequences), 'sequence')}."
     sequences = replace(sequences, rows_read=table.rows_read, notes=(read, *table.notes_on(*used), *sequences.notes))

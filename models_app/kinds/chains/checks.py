@@ -19,6 +19,7 @@ _HORIZONS = {"month": (2, 3, 6, 12), "quarter": (2, 3, 4, 8), "day": (2, 3, 7, 1
 _USUAL_HORIZONS = (2, 3, 5, 10)
 _MOST_CHECKED_STATES = 20
 _MOST_LINES = 4
+_LEAST_PAIRS = 30
 _MOST_RUNS_TO_LENGTHEN = 200_000
 _LEAST_MOVES_A_PARAMETER = 5
 
@@ -26,6 +27,10 @@ _LEAST_MOVES_A_PARAMETER = 5
 def verdict(name: str, title: str, holds: bool, text: str) -> dict[str, Any]:
     """The fields of a Report that give one check's result in plain words. A failed check is also a note."""
     return {"page": {f"{name}_check": {"title": title, "holds": holds, "text": text}}, "notes": [] if holds else [text]}
+
+
+def move_name(source: str, target: str) -> str:
+    return f"stay in {source}" if source == target else f"{source} → {target}"
 
 
 def describe_order(evidence: Evidence) -> Report:
@@ -58,7 +63,7 @@ def describe_order(evidence: Evidence) -> Report:
         summary={"best_order": best, "order_p_value": tests[chain.order].p_value if chain.order < len(tests) else None},
         tables={"orders": Sheet(frame, "Orders compared", caption)},
         figures={"orders": chart} if was_chosen else {},
-        **verdict("order", "Is its memory the right length?", holds, text),
+        **verdict("order", "Does the data support this order?", holds, text),
     )
 
 
@@ -86,7 +91,7 @@ def describe_horizons(evidence: Evidence) -> Report:
     )
     disagrees = found.disagreements(evidence.scale)
     cells = np.nonzero((found.observed > 0) | (found.predicted > 0) & (found.pairs > 0))
-    if not len(cells[0]):
+    if found.pairs[0].sum() * evidence.scale < _LEAST_PAIRS:
         return Report()
     frame = pl.DataFrame(
         {
@@ -119,7 +124,7 @@ def describe_horizons(evidence: Evidence) -> Report:
         if not found.pairs[:, origin].any():
             continue
         end = widest[origin].argmax()
-        name = f"{chain.states[shown[origin]]} → {chain.states[shown[end]]}"
+        name = move_name(*chain.named(shown[[origin, end]]))
         lines.append(Line(name, steps, found.observed[:, origin, end], int(shown[origin])))
         lines.append(Line(f"{name}, forecast", steps, found.predicted[:, origin, end], int(shown[origin]), dashed=True))
     figure = curves(lines, f"{step.capitalize()}s later", "Share", percentages=True)

@@ -13,7 +13,7 @@ from models_app.figures.base import label_axis
 from models_app.figures.curve import Line, curves
 from models_app.intake.sequences.model import Sequences
 from models_app.intake.sequences.timing import as_numbers
-from models_app.kinds.chains.checks import verdict
+from models_app.kinds.chains.checks import move_name, verdict
 from models_app.kinds.chains.evidence import Evidence
 from models_app.kinds.chains.model import Chain, departing_groups
 from models_app.kinds.chains.parts import only
@@ -157,7 +157,7 @@ def _p(found: Comparison) -> str:
 
 def _moves(chain: Chain, runs: Ints) -> list[str]:
     sources, targets = chain.spelt(chain.counts.parents[runs], chain.order), chain.named(chain.counts.symbols[runs])
-    return [f"{source} → {target}" for source, target in zip(sources, targets, strict=True)]
+    return [move_name(source, target) for source, target in zip(sources, targets, strict=True)]
 
 
 def _contrast(chain: Chain, found: Comparison, cell: int, places: Sequence[str]) -> str:

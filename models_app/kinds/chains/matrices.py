@@ -1,5 +1,6 @@
 """A chain from its matrix: typed, pasted or uploaded."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -18,6 +19,8 @@ from models_app.wording import counted
 Matrix = Mapping[str, Mapping[str, float]]
 
 _MOST_UPLOADED_STATES = 1_000
+_MOST_EXTRA_COLUMNS = 4
+_TOTAL = re.compile(r"(?i)(row |grand )?(totals?|sum)|")
 
 
 def chain_from_matrix(matrix: Matrix) -> Chain:
@@ -61,7 +64,7 @@ def is_square(table: Table) -> bool:
         return False
     if table.layout == "lines":
         return table.rows <= table.columns[0].mean_length <= 40 * table.rows
-    return table.layout == "table" and max(2, table.rows - 1) <= len(table.names) <= table.rows + 2
+    return table.layout == "table" and max(2, table.rows - 2) <= len(table.names) <= table.rows + _MOST_EXTRA_COLUMNS
 
 
 def matrix_in(table: Table) -> Matrix | None:
@@ -69,21 +72,43 @@ def matrix_in(table: Table) -> Matrix | None:
     if not is_square(table):
         return None
     top, *rest = lines = _lines(table)
-    beside = {name_key(line[0]): line[0] for line in rest}
-    for corner in (1, 0):
-        above = [beside.get(name_key(name), "") for name in top[corner : corner + len(rest)]]
-        if (
-            len(set(above) - {""}) == len(rest) > 1
-            and _numbers([rest[0][1:]])
-            and (table.has_header or not _numbers([above]))
-        ):
-            return {line[0]: dict(zip(above, map(_probability, line[1:]), strict=False)) for line in rest}
+    if not rest:
+        return None
+    for column in range(min(len(top), len(rest[0]))):
+        if named := _named(top, rest, column, table.has_header):
+            return named
     numbered = [str(place) for place in range(1, len(lines) + 1)]
     for names, cells in ((numbered, lines), (top, rest), ([line[0] for line in lines], [line[1:] for line in lines])):
         is_whole = len(set(names)) == len(cells) > 1 and all(len(line) == len(cells) for line in cells)
         if is_whole and (values := _numbers(cells)) and _are_chances(np.array(values)):
             return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, values, strict=True)}
     return None
+
+
+def _named(top: list[str], rest: list[list[str]], column: int, has_header: bool) -> Matrix | None:
+    """The matrix whose rows are named in this column, if most of those names stand above columns of numbers too."""
+    top = [""] * (len(rest[0]) == len(top) + 1) + top
+    rows = {name_key(line[column]): line[column] for line in rest if column < len(line)}
+    places = [place for place, name in enumerate(top) if place != column and not _TOTAL.fullmatch(name)]
+    shared = {name_key(top[place]) for place in places} & rows.keys()
+    if len(rows) < len(rest) or 2 * len(shared) <= len(rows) or (not has_header and _numbers([list(shared)])):
+        return None
+    lines = [line + [""] * (len(top) - len(line)) for line in rest]
+    few = lines[:5]
+    numeric = [place for place in places if 2 * sum(bool(_numbers([[line[place]]])) for line in few) > len(few)]
+    if 2 * len(numeric) <= len(rows):
+        return None
+    places = sorted({*numeric, *(place for place in places if name_key(top[place]) in shared)})
+    names = [rows.get(name_key(top[place]), top[place]) for place in places]
+    matrix = {}
+    for line in lines:
+        if _TOTAL.fullmatch(line[column]):
+            continue
+        try:
+            matrix[line[column]] = {name: _probability(line[place]) for name, place in zip(names, places, strict=True)}
+        except InputError as error:
+            raise InputError(f"In the matrix's row {quoted(line[column])}, {error.message}") from None
+    return matrix
 
 
 def _lines(table: Table) -> list[list[str]]:

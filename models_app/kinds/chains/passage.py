@@ -38,14 +38,22 @@ def answer_passage(chain: Chain, inputs: Inputs) -> Report:
     ).fill_nan(None)
 
     step, origin = chain.reading.step, beginning(chain, sees_rows=False)
-    shares = origin.now[: len(chain.states)].copy()
-    shares[targets] *= chain.endings > 0
-    chance = float(shares @ first.probability / (shares.sum() or 1))
+    shares = origin.now[: len(chain.states)]
+    if not chain.endings:
+        elsewhere = chain.shares * ~np.isin(np.arange(len(shares)), targets)
+        shares = elsewhere if elsewhere.any() else chain.shares
+    chance = float(shares @ first.probability / shares.sum())
     wait = (
         float(shares @ np.nan_to_num(first.probability * first.steps) / (shares.sum() * chance)) if chance else np.nan
     )
     goal = " or ".join(map(quoted, chain.named(targets))) if len(targets) < 4 else "a target"
-    words = origin.words if chain.endings else "From elsewhere"
+    words = (
+        origin.words
+        if chain.endings
+        else "From the other states, mixed as in the data"
+        if chain.data
+        else "From any other state alike"
+    )
     finding = f"{words}, {goal} is never reached."
     if chance:
         after = counted(round(wait, 1), step)
