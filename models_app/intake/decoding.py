@@ -17,6 +17,8 @@ ENCODINGS = (
 # A file with a few accents or symbols scores about the same in every encoding, and is far more often Western.
 _PRIORS = {"Windows-1252": 1.5}
 _CHUNK = 1 << 24
+_BLOCK = 1 << 12
+_EVIDENCE = 1 << 18
 
 
 def unpack(content: bytes) -> bytes:
@@ -35,9 +37,12 @@ def unpack(content: bytes) -> bytes:
 
 
 def encoding_of(content: bytes) -> str:
-    if content[-1] > 127:  # chardet would take a last accent for UTF-8 that was cut short.
-        content += b"\n\n"
-    guesses = chardet.detect_all(content, ignore_threshold=True, max_bytes=len(content), include_encodings=ENCODINGS)
+    """Judged where the file stops being plain ASCII, which may be far from its start."""
+    blocks = range(0, len(content), _BLOCK)
+    start = next((block for block in blocks if not content[block : block + _BLOCK].isascii()), 0)
+    # Without the line ends, chardet would take a last accent for UTF-8 that was cut short.
+    evidence = content[start : start + _EVIDENCE + 4] + b"\n\n" * (content[-1] > 127)
+    guesses = chardet.detect_all(evidence, ignore_threshold=True, max_bytes=_EVIDENCE, include_encodings=ENCODINGS)
     best = max(guesses, key=lambda guess: guess["confidence"] * _PRIORS.get(guess["encoding"] or "", 1))
     if best["encoding"] is None:
         raise InputError("The file is not text, or any format that can be read here. If it is text, name its encoding.")
@@ -57,3 +62,11 @@ def decode(content: bytes, encoding: str | None = None) -> str:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"Line {line:,} is not {encoding} text. Choose another encoding.", "encoding") from error
+
+
+def as_utf8(content: bytes, encoding: str) -> bytes:
+    """The content in UTF-8, and not copied if it is in that already."""
+    if encoding == "ascii" and content.isascii():
+        return content
+    text = decode(content, encoding)
+    return content if encoding == "utf-8" else text.encode(errors="replace")

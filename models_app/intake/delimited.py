@@ -140,7 +140,9 @@ def _has_single_spaces(data: bytes) -> bool:
 
 def _find_start(text: PlainText, delimiter: str, spaced: bool, overrides: Overrides) -> _Start:
     rows = sample_rows(text.sample, delimiter)
-    rows = rows[: min(SAMPLED_ROWS, len(rows) - (text.is_sampled and len(rows) > 1))]
+    if text.is_sampled and len(rows) == 2:  # The sample ends within the first row of data.
+        rows[1] += [""] * (len(rows[0]) - len(rows[1]))
+    rows = rows[: min(SAMPLED_ROWS, len(rows) - (text.is_sampled and len(rows) > 2))]
     if not any(map(any, rows)):
         raise InputError("The file is empty at its start. Say how many lines to skip.", "skip")
     head = find_head(_with_titles_whole(rows) if spaced else rows, overrides)

@@ -34,7 +34,11 @@ _CODE = re.compile(r"((\w)\2[/| ]?)+|[ivx]+")  # Genotypes such as AaBb, and cho
 def tally(labels: pl.Series) -> dict[str, int]:
     if len(labels) <= FEW:
         return Counter(label for label in labels.to_list() if label is not None)
-    return dict(labels.drop_nulls().alias("label").value_counts().iter_rows())
+    return dict(_counts(labels).iter_rows())
+
+
+def _counts(labels: pl.Series) -> pl.DataFrame:
+    return labels.to_frame("label").lazy().group_by("label").len().drop_nulls().collect()
 
 
 def without(labels: pl.Series, marks: Collection[str]) -> pl.Series:
@@ -56,8 +60,7 @@ def rival_spellings(labels: pl.Series) -> dict[str, int]:
     """The counts of at least those labels that differ from another only in case."""
     if len(labels) <= FEW:
         return tally(labels)
-    counts = labels.drop_nulls().alias("label").value_counts()
-    return dict(counts.filter(pl.col("label").str.to_lowercase().is_duplicated()).iter_rows())
+    return dict(_counts(labels).filter(pl.col("label").str.to_lowercase().is_duplicated()).iter_rows())
 
 
 def commonest_spellings(counts: Mapping[str, int], case: str | None) -> dict[str, str]:

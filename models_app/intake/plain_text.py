@@ -18,6 +18,7 @@ _FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 # A no-break space, unless it parts the thousands of a number.
 _HARD_SPACE = re.compile(rb"\xc2\xa0(?:(?![0-9]{3})|(?<![0-9]..))")
 _COMMENTS = re.compile(rb'(?:[ \t\r]*\n|"?(?:#+[ \t\r]|#+(?=\n)|//|% ).*\n)*')
+_FEW_LINES = re.compile(rb"(?:.*\n?){8}")
 _BRACKETED = re.compile(r'(?=.*[,; ])[(\[]+[^()\[\]{}"]*[)\]]+,?')
 _HASHED_LINES = re.compile(rb"(?:[ \t\r]*\n|#.*\n)*")
 
@@ -45,9 +46,10 @@ class PlainText:
 
     @cached_property
     def sample(self) -> str:
-        size = min(max(_SAMPLE_BYTES, 8 * self.data.find(b"\n")), 64 * _SAMPLE_BYTES)
-        start = self.data[:size]
-        if len(self.data) > size and b"\n" in start:
+        """The first lines, and at least a few of them where they are long."""
+        few_lines = _length(_FEW_LINES, memoryview(self.data)[: 64 * _SAMPLE_BYTES])
+        start = self.data[: max(_SAMPLE_BYTES, few_lines)]
+        if len(self.data) > len(start) and start.count(b"\n") > 1:
             start = start[: start.rindex(b"\n")].rstrip(b"\r")
         return plain_line_ends(start).decode(errors="ignore")
 
@@ -86,5 +88,5 @@ def plain_line_ends(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def _length(pattern: re.Pattern[bytes], data: bytes) -> int:
+def _length(pattern: re.Pattern[bytes], data: bytes | memoryview) -> int:
     return match.end() if (match := pattern.match(data)) else 0

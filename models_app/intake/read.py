@@ -13,7 +13,7 @@ import polars as pl
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.intake.column import Column, Conventions
 from models_app.intake.combine import combine
-from models_app.intake.decoding import decode, encoding_of, unpack
+from models_app.intake.decoding import as_utf8, encoding_of, unpack
 from models_app.intake.draft import Draft
 from models_app.intake.layouts import read_plain
 from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
@@ -82,8 +82,7 @@ def _read_file(file: SourceFile, overrides: Overrides) -> Draft:
     if is_parquet(content):
         return _with_roles(read_parquet(content))
     encoding = overrides.encoding or encoding_of(content)
-    is_utf8 = encoding in ("ascii", "utf-8") and not overrides.encoding
-    text = PlainText.of(content if is_utf8 else decode(content, encoding).encode(errors="replace"))
+    text = PlainText.of(as_utf8(content, encoding))
     del content  # A large file is not held twice.
     draft = _with_roles(read_plain(text, file.name, overrides))
     if not encoding.startswith(("ascii", "utf-8")):

@@ -199,6 +199,13 @@ def test_fasta_records_are_joined_across_lines(contents):
     }
 
 
+@pytest.mark.parametrize("bases", [100_000, 5_000_000])
+def test_a_very_long_line_does_not_hide_the_layout(bases):
+    genome = "ACGT" * (bases // 4)
+    assert read_text(f">x\n{genome}\n").layout == "fasta"
+    assert read_text(f"name,genome,size\nx,{genome},1\ny,{genome},2\n").text("size").to_list() == ["1", "2"]
+
+
 def conllu(*rows):
     return "".join("\t".join([*row.split(), *"______"]) + "\n" if row[:1].isdigit() else f"{row}\n" for row in rows)
 

@@ -104,6 +104,16 @@ def test_one_accent_far_down_a_file_is_read_rightly(read, encoding, end):
     assert read(("n,drink\n" + "1,tea\n" * 100_000 + f"2,café{end}").encode(encoding)).text("drink")[-1] == "café"
 
 
+def test_cyrillic_that_starts_far_down_is_recognised(read):
+    text = "n,sky\n" + "1,sun\n" * 50_000 + "2,дождь\n3,солнце\n4,облачно\n" * 20
+    assert read(text.encode("cp1251")).text("sky")[-1] == "облачно"
+
+
+def test_a_large_file_in_two_encodings_is_refused_at_the_line(read):
+    with pytest.raises(InputError, match="Line 100,002 is not utf-8"):
+        read(("n,drink\n" + "1,thé\n" * 100_000).encode() + "2,café\n".encode("cp1252"))
+
+
 @pytest.mark.parametrize("rows", [8, 4_000])
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_cells_come_back_as_the_csv_module_wrote_them(read, rows, delimiter):
