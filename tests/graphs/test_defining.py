@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from pytest import approx
 from rest_framework.serializers import ValidationError
 
 from models_app.compute.errors import InputError
+from models_app.kinds.contract import Inputs
 from models_app.kinds.graphs.kind import GRAPHS
 
 
@@ -146,3 +148,10 @@ def test_every_example_answers_its_question(define, ask, example):
     network = define(example.file and example.file().content, **example.options)
     assert GRAPHS.describe(network).page["drawing"]["cards"]
     assert ask(network, example.operation, **example.arguments).tables
+
+
+def test_the_cost_of_a_small_but_dense_field_is_known_before_it_is_paid():
+    names, states = "abcde", [str(state) for state in range(40)]
+    factors = [{"scope": list(pair), "values": [1.0] * 1600} for pair in combinations(names, 2)]
+    options = {"variables": dict.fromkeys(names, states), "factors": factors, "directed": False}
+    assert GRAPHS.estimate(Inputs(GRAPHS.options().run_validation(options))).bytes > 8 * 40**4

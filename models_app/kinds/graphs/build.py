@@ -11,7 +11,7 @@ from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.graph.model import DEFAULT_STATES
 from models_app.compute.graph.structure import parent_lists
 from models_app.formats.assembly import Assembly, Reading
-from models_app.formats.edge_text import TypedEdges, read_edges, write_edges
+from models_app.formats.edge_text import MAX_TYPED_EDGES, TypedEdges, read_edges, write_edges
 from models_app.kinds.contract import Cost, Inputs
 from models_app.kinds.graphs.drawing import is_bare
 from models_app.kinds.graphs.factors import add_factor, as_option, has_blanks
@@ -19,30 +19,38 @@ from models_app.kinds.graphs.files import read_edge_table, read_file
 from models_app.kinds.graphs.learning import estimate_learning, learn
 from models_app.kinds.graphs.model import Network, Unfinished
 from models_app.kinds.graphs.page import MOST_LISTED
+from models_app.kinds.graphs.scenario import inference_cost
 
 _MOST_SEARCHED_FOR_CLIQUES = 100_000
-_INFERENCE = Cost(seconds=2.0)
-"""Enough to make a job of finding log Z, whose true cost is not known until the graph has been read."""
+_QUICK_TO_READ = 0.05
+_UNKNOWN_INFERENCE = Cost(seconds=2.0)
 
 
 def estimate(inputs: Inputs) -> Cost:
-    options = inputs.options
-    if inputs.file:
-        content = inputs.file.content
-        is_packed = content.startswith((b"\x1f\x8b", b"PK"))
-        size = len(content) * (20 if is_packed else 1)
-        inference = _INFERENCE if is_packed or b"MARKOV" in content[:2000].upper() else Cost()
-        return Cost(size * 1.5e-7, size * 30) + inference + (estimate_learning(inputs) if inputs.table else Cost())
-    if inputs.table and options.get("edge_list"):
+    """A field's log Z is found as it is saved, and what that costs is known only once the graph has been read."""
+    if inputs.table and inputs.options.get("edge_list"):
         return Cost(inputs.table.rows * 3e-6, inputs.table.rows * 600)
-    edges, factors = options.get("edges", ""), options.get("factors", [])
-    cells = sum(len(factor.get("values", ())) for factor in factors)
-    # A line such as "a, b, c -> d, e, f" makes an edge for each pair.
-    crossed = min(len(edges), 2 * max(line.count(",") for line in edges.split("\n"))) ** 2 / 16
-    typed = Cost(len(edges) * 1e-6 + crossed * 1e-6 + len(factors) * 1e-4 + cells * 1e-7, len(edges) * 60 + cells * 60)
+    reading = _reading_cost(inputs)
     if inputs.table:
-        return typed + estimate_learning(inputs)
-    return typed + (_INFERENCE if len(factors) > 40 and "->" not in edges else Cost())
+        return reading + estimate_learning(inputs)
+    if not inputs.file and (not inputs.options.get("factors") or inputs.options.get("directed")):
+        return reading
+    if reading.seconds > _QUICK_TO_READ:
+        return reading + _UNKNOWN_INFERENCE
+    network = fit(inputs)
+    return reading if network.graph.directed or network.tables_needed else reading + inference_cost(network)
+
+
+def _reading_cost(inputs: Inputs) -> Cost:
+    if inputs.file:
+        size = len(inputs.file.content) * (20 if inputs.file.content.startswith((b"\x1f\x8b", b"PK")) else 1)
+        return Cost(size * 1.5e-7, size * 50)
+    edges, factors = inputs.options.get("edges", ""), inputs.options.get("factors", [])
+    cells = sum(len(part.get("values", ())) for factor in factors for part in (factor, *factor.get("features", ())))
+    # A line such as "a, b, c -> d, e, f" makes an edge for each pair.
+    crossed = min(MAX_TYPED_EDGES, sum(line.count(",") ** 2 / 4 for line in edges.split("\n")))
+    work = len(edges) + crossed + len(factors) * 100 + cells / 10
+    return Cost(work * 1e-6, work * 200)
 
 
 def fit(inputs: Inputs) -> Network:

@@ -64,7 +64,7 @@ async function readEdges() {
 function drawnOptions() {
   if (draft.variables.length <= MOST_DRAWN) {
     const factors = view.review.map(({ option, status }) => (status === "done" ? option : { scope: option.scope }));
-    const isSmall = factors.reduce((cells, { values }) => cells + (values?.length ?? 0), 0) <= MOST_PREVIEWED_CELLS && (draft.directed || factors.length <= MOST_LISTED);
+    const isSmall = factors.reduce((cells, { values }) => cells + (values?.length ?? 0), 0) <= MOST_PREVIEWED_CELLS;
     return { ...draft.stateOptions(), edges: draft.edgeText(), factors_on: factorsOn.value, ...(isSmall && { factors }) };
   }
   const edges = edgesOf(view.selected).slice(0, 12);
@@ -79,13 +79,18 @@ async function redraw() {
   root.querySelector(".starting .actions").hidden = Boolean(typed.value.trim());
   if (!draft.variables.length) return;
   try {
-    const { data, summary } = await preview(drawnOptions());
+    const options = drawnOptions();
+    report("factors");
+    // Where the tables are refused, the edges can still be drawn.
+    const { data, summary } = await preview(options).catch((refusal) => {
+      report("factors", refusal);
+      return preview({ ...options, factors: [] });
+    });
     for (const card of data.drawing.cards) card.unfilled = statusOf(draft.variable(card.name)) !== "done";
     if (JSON.stringify(data.drawing) !== JSON.stringify(view.layout)) view.layout = data.drawing;
     view.beliefs = new Map(Object.entries(data.prior ?? {}));
     part("factorization").textContent = draft.variables.length <= MOST_DRAWN ? summary.factorization : `The variables next to ${view.selected.name}.`;
     drawing.show(view.layout, { beliefs: view.beliefs, selected: view.selected.name });
-    report("factors");
   } catch (refusal) {
     report("factors", refusal);
   }

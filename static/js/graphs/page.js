@@ -91,6 +91,7 @@ function render() {
     return element("button", { type: "button", className: "small removable", ariaLabel: `Clear ${text}`, onclick }, text);
   });
   part("evidence").replaceChildren(...chips);
+  part("evidence").scrollLeft = part("evidence").scrollWidth;
   part("hint").hidden = chips.length > 0;
   part("given").hidden = !chips.length;
   part("link").hidden = true;
