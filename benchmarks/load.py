@@ -57,8 +57,7 @@ def use_the_site(api, seed, deadline, record):
     weights, choices = zip(*actions, strict=True)
     while time.monotonic() < deadline:
         time.sleep(chooser.expovariate(1))
-        start = time.perf_counter()
-        record.append((chooser.choices(choices, weights)[0]().status_code, time.perf_counter() - start))
+        record.append(chooser.choices(choices, weights)[0]().status_code)
 
 
 def megabytes(server):
@@ -76,13 +75,13 @@ def crowd(server, where):
     memory = [time.sleep(SECONDS / 5) or megabytes(server) for _ in range(5)]
     for thread in threads:
         thread.join()
-    statuses, log = Counter(status for status, _ in record), server.log.read_text()
+    assert len(record) > USERS * SECONDS / 4, "some users stopped early"
+    statuses, log = Counter(record), server.log.read_text()
     assert max(statuses) < 400 and "locked" not in log and "ERROR" not in log, (statuses, log[-3000:])
-    median, slow = np.percentile([seconds for _, seconds in record], [50, 95]) * 1000
     return Row(
         f"{USERS} users for {SECONDS} s, {where}",
         megabytes=memory[-1],
-        note=f"{len(record):,} requests, no error and no locked database. Median {median:.0f} ms, p95 {slow:.0f} ms. "
+        note=f"{len(record):,} requests, no error and no locked database. "
         f"The web process, at each fifth of the run: {', '.join(f'{each:.0f}' for each in memory)} MB.",
     )
 
