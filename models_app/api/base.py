@@ -14,10 +14,12 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from models_app.api.authentication import caller_of
+from models_app.api.filters import InWorkspace
 from models_app.api.media import CsvRenderer, JsonRenderer
 from models_app.api.paging import TablePages
 from models_app.api.schema import FILE, VERSION
 from models_app.api.shapes import ANSWERS, AnswerSerializer, respond
+from models_app.compute.errors import InputError, listed
 from models_app.models import Caller, Role
 from models_app.services import answers, datasets
 from models_app.services.answers import Answer
@@ -36,12 +38,31 @@ _TablePage = inline_serializer(
 )
 
 
+_PARAMETERS = {
+    **dict.fromkeys(("retrieve", "table", "figure", "save_table"), ("version",)),
+    "export": ("version", "to"),
+    "refit": ("replace",),
+    "destroy": ("confirm",),
+}
+
+
 class Routes(GenericViewSet[Any]):
     lookup_value_converter = "uuid"
 
     @cached_property
     def caller(self) -> Caller:
         return caller_of(self.request)
+
+    def initial(self, request: Request, *arguments: Any, **named: Any) -> None:
+        """A parameter in the address that would be ignored is refused, as an unknown option is."""
+        super().initial(request, *arguments, **named)
+        known = {"format", *_PARAMETERS.get(self.action, ())}
+        if request.method == "GET":
+            known |= {"limit", "offset"}
+        if self.action == "list":
+            known |= getattr(self, "filterset_class", InWorkspace).base_filters.keys()
+        for name in request.query_params.keys() - known:
+            raise InputError(f"This address takes no such parameter. It takes {listed(sorted(known))}.", name)
 
     def filter_queryset(self, queryset: Any) -> Any:
         return super().filter_queryset(queryset) if self.action == "list" else queryset

@@ -13,7 +13,6 @@ from models_app.api.filters import ItemFilter
 from models_app.api.items import ItemRoutes
 from models_app.api.schema import FILE, combined
 from models_app.api.shapes import ANSWERS, NEW_ANSWERS, DatasetSerializer, respond
-from models_app.compute.errors import listed
 from models_app.kinds.contract import Study
 from models_app.kinds.options import Options, UploadField
 from models_app.kinds.row_options import ReadingOptions
@@ -21,7 +20,6 @@ from models_app.models import Dataset, Role
 from models_app.services import answers, asking, datasets, files, items
 from models_app.services.answers import Answer
 from models_app.services.arguments import Placement
-from models_app.services.errors import Conflict
 from models_app.studies.registry import STUDIES
 
 
@@ -74,12 +72,8 @@ class _DatasetRoutes(ItemRoutes):
         parameters=[OpenApiParameter("confirm", bool, description="Needed where models were fitted on it.")],
     )
     def destroy(self, request: Request, pk: Any) -> Response:
-        names = items.models_using(self.caller, self.fetch(Role.EDITOR)).values_list("name", flat=True)
-        if request.query_params.get("confirm", "").lower() != "true" and names:
-            raise Conflict(
-                f"These models were fitted on it: {listed(names)}. They will still answer, but cannot be refitted on "
-                "it. Add ?confirm=true to delete it."
-            )
+        if request.query_params.get("confirm", "").lower() != "true":
+            items.refuse_if_used(self.caller, self.fetch(Role.EDITOR))
         return super().destroy(request, pk)
 
 

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from models_app.api.base import OwnReportRoutes, Routes
 from models_app.api.shapes import AnswerSerializer, BinnedSerializer, respond
-from models_app.models import Job, Role
-from models_app.services import items, jobs
+from models_app.models import Role
+from models_app.services import items
 from models_app.services.arguments import Placement
 
 
@@ -28,7 +28,7 @@ class ItemRoutes(OwnReportRoutes):
     @extend_schema(summary="Cancel the work that it is waiting for", request=None, responses=AnswerSerializer)
     @action(["post"], detail=True)
     def cancel(self, request: Request, pk: Any) -> Response:
-        jobs.cancel(Job.objects.filter(pk=self.fetch(Role.EDITOR).job_id))
+        items.cancel_work_on(self.fetch(Role.EDITOR))
         return respond(request, self.answer())
 
 

@@ -99,7 +99,7 @@ class KindRoutes(ItemRoutes):
         )
 
     @extend_schema(
-        summary="Point an alias at a version, or at null to remove it",
+        summary="Point an alias at a version, or remove it",
         request=versions.AliasOptions,
         responses=AliasesSerializer,
     )

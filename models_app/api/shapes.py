@@ -54,6 +54,7 @@ class VersionSerializer(Authored):
     origin = serializers.CharField()
     finding = serializers.CharField()
     options = serializers.DictField()
+    addition = serializers.DictField(help_text="The `operation` and `arguments` of any data that this version added.")
     seed = serializers.IntegerField(allow_null=True)
     dataset = serializers.UUIDField(source="dataset_id", allow_null=True)
     dataset_name = serializers.CharField()

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model")
 
+SOURCES = frozenset({"dataset", "file", "text", "sequences", "points"})
+
 
 @dataclass(frozen=True)
 class File:
@@ -67,7 +69,10 @@ class Question(Generic[Model]):
 
 @dataclass(frozen=True)
 class Change(Generic[Model]):
-    """An operation that makes a new version of a model or, with `saves_as`, a new model of the kind with that slug."""
+    """An operation that makes a new version of a model or, with `saves_as`, a new model of the kind with that slug.
+
+    One that `adds_data` is done again after a refit on the same data, so that what it added is not lost.
+    """
 
     name: str
     title: str
@@ -76,6 +81,7 @@ class Change(Generic[Model]):
     estimate: Callable[[Model, Inputs], Cost]
     run: Callable[[Model, Inputs], Any]
     saves_as: str | None = None
+    adds_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +130,8 @@ class Kind(Generic[Model]):
     check: raises InputError where a model's parts do not fit together. An imported file is not to be trusted, and
         kernels do not check their indices.
     warm_up: runs every kernel of the kind once on tiny input, so that no user waits for the compiler.
+    held_bytes: how much memory a model has come to hold, where answering makes it grow.
+    sources: the options that each bring a fit its data. A refit that names one leaves the others behind.
     editable: the options from which the edit form starts, where those of the fit will not do.
     opens: the endings of the names of files that are models of this kind, rather than datasets.
     """
@@ -142,6 +150,8 @@ class Kind(Generic[Model]):
     exports: tuple[Export[Model], ...] = ()
     examples: tuple[Example, ...] = ()
     suggest: Callable[[Table], Suggestion | None] = lambda table: None
+    held_bytes: Callable[[Model], float] | None = None
+    sources: frozenset[str] = SOURCES
     editable: Callable[[Model], dict[str, Any] | None] | None = None
     opens: tuple[str, ...] = ()
 

@@ -68,7 +68,7 @@ class Migration(migrations.Migration):
                 ('error_field', models.CharField(blank=True, max_length=100)),
                 ('report_key', models.CharField(blank=True, max_length=100)),
                 ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='models_app.dataset')),
+                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='jobs', to='models_app.dataset')),
             ],
             options={
                 'abstract': False,
@@ -132,6 +132,8 @@ class Migration(migrations.Migration):
                 ('seed', models.BigIntegerField(null=True)),
                 ('dataset_name', models.CharField(blank=True, max_length=200)),
                 ('dataset_checksum', models.CharField(blank=True, max_length=64)),
+                ('grew_from', models.PositiveIntegerField(null=True)),
+                ('addition', models_app.models.base.OrderedJsonField(default=dict)),
                 ('format', models.PositiveSmallIntegerField()),
                 ('model_key', models.CharField(max_length=100)),
                 ('report_key', models.CharField(max_length=100)),

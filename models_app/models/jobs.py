@@ -13,6 +13,9 @@ class Jobs(Guarded):
         sees_dataset = models.Q(dataset=None) | models.Q(dataset__workspace__in=reachable)
         return super().visible_to(caller).filter(sees_dataset, created_by=caller.user, model__deleted=None)
 
+    def writing(self) -> Self:
+        return self.exclude(action__in=[Job.Action.ASK, Job.Action.STUDY])
+
     def unfinished(self) -> Self:
         return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
 
@@ -42,9 +45,9 @@ class Job(Record):
     operation = models.CharField(max_length=50, blank=True)
     arguments = OrderedJsonField(default=dict)
     upload = OrderedJsonField(default=dict)
-    dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="jobs")
+    dataset = models.ForeignKey("Dataset", models.SET_NULL, null=True, related_name="jobs")
     model = models.ForeignKey("SavedModel", models.CASCADE, null=True, related_name="jobs")
-    # The version that was asked, or that a change was made to.
+    # The version that is asked or changed, or whose added data a refit takes in.
     version = models.ForeignKey("Version", models.CASCADE, null=True, related_name="+")
     base_version = models.PositiveIntegerField(null=True)
 

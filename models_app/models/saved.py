@@ -13,7 +13,11 @@ from models_app.studies.registry import KINDS
 class SavedModels(Items):
     def with_current(self) -> Items:
         """Those not in the bin, newest first, with all that a list or an answer shows of each."""
-        related = self.kept().select_related("current", "job").defer("current__options", "job__arguments")
+        related = (
+            self.kept()
+            .select_related("current", "job")
+            .defer("current__options", "current__addition", "job__arguments")
+        )
         return related.order_by("-updated")
 
 
@@ -58,6 +62,9 @@ class Version(Record):
     dataset = models.ForeignKey("Dataset", models.SET_NULL, null=True, related_name="versions")
     dataset_name = models.CharField(max_length=NAME_LENGTH, blank=True)
     dataset_checksum = models.CharField(max_length=64, blank=True)
+    # The number of the version whose data this one carries on, and what it added as {"operation", "arguments"}.
+    grew_from = models.PositiveIntegerField(null=True)
+    addition = OrderedJsonField(default=dict)
     format = models.PositiveSmallIntegerField()
     model_key = models.CharField(max_length=100)
     report_key = models.CharField(max_length=100)
@@ -87,7 +94,8 @@ class AliasMove(models.Model):
 
 class ShareLinks(models.QuerySet["ShareLink"]):
     def live(self) -> "ShareLinks":
-        return self.exclude(expires__lte=timezone.now()).filter(model__deleted=None, model__current__isnull=False)
+        unexpired = self.exclude(expires__lte=timezone.now())
+        return unexpired.filter(model__deleted=None, model__current__isnull=False, created_by__is_active=True)
 
 
 class ShareLink(Record):

@@ -54,7 +54,7 @@ def of_link(link: ShareLink) -> Answer:
 
 def of_job(job: Job) -> Answer:
     if job.status != Job.Status.READY:
-        return Answer(job, version=job.version, job=job)
+        return Answer(job, version=job.version if job.only_reads else None, job=job)
     if job.made:
         return of_model(job.made.model, job.made)
     if job.action == Job.Action.READ and job.dataset_id:

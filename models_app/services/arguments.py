@@ -62,7 +62,7 @@ def dataset_named(caller: Caller, named: object) -> Dataset:
     try:
         dataset: Dataset = Dataset.objects.kept().fetch(caller, named)
     except Http404 as missing:
-        raise InputError(str(missing), "dataset") from None
+        raise InputError(f"{missing} It may be in the bin, or in a workspace that is not yours.", "dataset") from None
     if not dataset.has_content:
         raise InputError(f"The dataset {quoted(dataset.name)} is not ready: it is {dataset.status}.", "dataset")
     return dataset

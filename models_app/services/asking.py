@@ -69,14 +69,15 @@ class AskTask(_ReportTask):
         return self.question.options
 
     def estimate(self) -> Cost:
-        assert self.job.version
-        cost = self.question.estimate(self.fitted, self.inputs)
-        memory.remember(self.job.version.model_key, self.fitted, cost.bytes)
-        return cost
+        return self.question.estimate(self.fitted, self.inputs)
 
     @cached_property
     def report(self) -> Report:
-        return self.question.run(self.fitted, self.inputs)
+        assert self.job.version
+        report = self.question.run(self.fitted, self.inputs)
+        if weigh := self.job.model and self.job.model.spec.held_bytes:
+            memory.remember(self.job.version.model_key, self.fitted, weigh(self.fitted))
+        return report
 
 
 class StudyTask(_ReportTask):

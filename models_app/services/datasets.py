@@ -16,11 +16,12 @@ from models_app.intake.read import SourceFile, read_files, table_from_frame
 from models_app.intake.stored import write_table
 from models_app.intake.table import Table
 from models_app.kinds.contract import Cost
+from models_app.kinds.options import Options
 from models_app.kinds.row_options import ReadingOptions
 from models_app.models import Caller, Dataset, Job
 from models_app.models.base import NAME_LENGTH
 from models_app.report import to_json
-from models_app.services import files, jobs
+from models_app.services import files, items, jobs
 from models_app.services.answers import Answer
 from models_app.services.arguments import Placement, new_job, split, workspace_for
 from models_app.services.dispatch import submit
@@ -108,11 +109,11 @@ def upload(caller: Caller, uploads: Sequence[File], data: Any, keep_unread: bool
 
 def read_again(caller: Caller, dataset: Dataset, data: Any) -> Task:
     """With these overrides in place of the last. Until it succeeds, the table stays as it was."""
-    _, overrides = split(data, Placement, ReadingOptions)
+    _, overrides = split(data, Options, ReadingOptions)
     ReadingOptions.parse(overrides)
     if not dataset.originals:
         raise InputError("This dataset was saved from a result, so it has no file to read again.")
-    jobs.cancel(dataset.jobs.filter(action=Job.Action.READ))
+    items.cancel_work_on(dataset)
     return submit(_reading(caller, dataset, overrides))
 
 

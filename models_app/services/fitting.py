@@ -1,22 +1,21 @@
 """Work that ends in a new version: a fit, a refit, or an operation that changes a model."""
 
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from models_app.compute.errors import InputError
 from models_app.kinds.contract import Change, Cost, Kind
-from models_app.kinds.options import Options
+from models_app.kinds.options import ColumnField, ColumnsField, Options
 from models_app.models import Caller, Job, SavedModel
 from models_app.models.base import NAME_LENGTH
-from models_app.services import versions
+from models_app.services import items, versions
 from models_app.services.arguments import BaseVersion, ChangeOfVersion, Placement, attach, new_job, split, workspace_for
 from models_app.services.dispatch import at_once, submit
 from models_app.services.model_files import load_model
 from models_app.services.reports import Served, unstored
 from models_app.services.tasks import Overtaken, Task, TaskWithOptions
 from models_app.studies.registry import KINDS
-
-# The options that bring a fit its data. A refit that names one of them leaves the old data behind.
-_SOURCES = {"dataset", "file", "text", "sequences", "points", "rows"}
 
 
 class _ModelTask(TaskWithOptions):
@@ -35,11 +34,26 @@ class FitTask(_ModelTask):
     def options(self) -> type[Options]:
         return self.model.spec.options
 
+    @cached_property
+    def additions(self) -> list["ChangeTask"]:
+        """What was added to the model since its last fit on this data, to be added again."""
+        added = versions.additions(self.job.version) if self.job.version else []
+        return [_changing(self.job.caller, self.model, each["operation"], each["arguments"]) for each in added]
+
     def estimate(self) -> Cost:
-        return self.model.spec.estimate(self.inputs)
+        fit = self.model.spec.estimate(self.inputs)
+        return sum((Cost(addition.estimate().seconds) for addition in self.additions), fit)
 
     def compute(self) -> None:
-        self.content = versions.store_content(self.model.spec, self.model.spec.fit(self.inputs))
+        fitted = self.model.spec.fit(self.inputs)
+        for addition in self.additions:
+            try:
+                fitted = addition.change.run(fitted, addition.inputs)
+            except InputError as error:
+                raise InputError(
+                    f"What was added since the last fit does not suit these options. {error.message}"
+                ) from None
+        self.content = versions.store_content(self.model.spec, fitted)
 
     def record(self) -> None:
         job, dataset = self.job, self.job.dataset
@@ -50,6 +64,7 @@ class FitTask(_ModelTask):
             origin="Refitted" if self.model.has_content else "Fitted",
             options=job.arguments,
             upload=job.upload,
+            grew_from=job.version.number if job.version else None,
             seed=self.inputs.options.get("seed"),
             dataset=dataset,
             dataset_name=dataset.name if dataset else job.upload.get("name", "")[:NAME_LENGTH],
@@ -91,7 +106,9 @@ class ChangeTask(_ModelTask):
             return
         if versions.latest_number(model, job.base_version) != self.source.number and not job.version:
             raise Overtaken
-        job.made = versions.add(model, **versions.fields_of(self.source, versions.PROVENANCE), **fields)
+        addition = {"operation": job.operation, "arguments": job.arguments} if self.change.adds_data else {}
+        fields |= versions.fields_of(self.source, versions.PROVENANCE)
+        job.made = versions.add(model, grew_from=self.source.number, addition=addition, **fields)
 
 
 def _fitting(caller: Caller, model: SavedModel, given: dict[str, Any], **fields: Any) -> FitTask:
@@ -129,33 +146,56 @@ def last_fit(model: SavedModel) -> tuple[dict[str, Any], dict[str, str]]:
     return model.current.options, model.current.upload
 
 
-def without_data(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key not in _SOURCES}
+def without_data(kind: Kind[Any], options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key not in kind.sources}
+
+
+def _without_columns(kind: Kind[Any], options: dict[str, Any]) -> dict[str, Any]:
+    fields = kind.options.shared().fields
+    columns = {key for key in fields if isinstance(fields[key], ColumnField | ColumnsField)} | {"where", "recode"}
+    return {key: value for key, value in options.items() if key not in columns}
+
+
+def _is_same(before: Any, now: Any) -> bool:
+    """A form sends text back with other line ends."""
+    are_texts = isinstance(before, str) and isinstance(now, str)
+    return before.strip().splitlines() == now.strip().splitlines() if are_texts else before == now
 
 
 def refit(caller: Caller, model: SavedModel, data: Any, keep_options: bool = True) -> Task:
     """With `keep_options`, those that are not given stay as they were, and null returns one to its default."""
-    base, given = split(data, BaseVersion, model.spec.options)
-    versions.refuse_stale(model.current.number if model.current else 0, base.get("base_version"))
+    kind, latest = model.spec, model.current
+    base, given = split(data, BaseVersion, kind.options)
+    versions.refuse_stale(latest.number if latest else 0, base.get("base_version"))
     options, upload = last_fit(model)
-    if _SOURCES & given.keys():
-        options, upload = without_data(options), {}
+    sources = kind.sources & given.keys()
+    has_same_data = all(_is_same(options.get(key), given[key]) for key in sources)
+    if sources:
+        options = options if sources & options.keys() else _without_columns(kind, options)
+        options, upload = without_data(kind, options), {}
     if keep_options:
         given = {key: value for key, value in (options | given).items() if value is not None}
-    return submit(_fitting(caller, model, given, upload=upload, **base))
+    # It draws on the latest version, so it must not land on top of one that came later.
+    history = {"base_version": latest.number, "version": latest if has_same_data else None} if latest else {}
+    task = _fitting(caller, model, given, upload=upload, **history)
+    if latest is None and task.inputs:
+        items.cancel_work_on(model)
+    return submit(task)
+
+
+def _changing(caller: Caller, model: SavedModel, operation: str, given: dict[str, Any], **fields: Any) -> ChangeTask:
+    job = new_job(
+        caller, Job.Action.CHANGE, workspace_id=model.workspace_id, model=model, operation=operation, **fields
+    )
+    task = ChangeTask(job)
+    attach(job, given, task.options)
+    return task
 
 
 def change(caller: Caller, model: SavedModel, operation: Change[Any], data: Any) -> Task:
     outer, given = split(data, ChangeOfVersion, operation.options)
     versions.refuse_stale(versions.find(model).number, outer.get("base_version"))
-    job = new_job(
-        caller,
-        Job.Action.CHANGE,
-        workspace_id=model.workspace_id,
-        model=model,
-        operation=operation.name,
-        version=versions.find(model, outer["version"]) if "version" in outer else None,
-        base_version=outer.get("base_version"),
+    version = versions.find(model, outer["version"]) if "version" in outer else None
+    return submit(
+        _changing(caller, model, operation.name, given, version=version, base_version=outer.get("base_version"))
     )
-    attach(job, given, operation.options)
-    return submit(ChangeTask(job))

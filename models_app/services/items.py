@@ -8,12 +8,14 @@ from django.db.models import Q, QuerySet, Value
 from django.utils import timezone
 from rest_framework import serializers
 
+from models_app.compute.errors import listed
 from models_app.kinds.options import Label, LabelsField
 from models_app.models import Caller, Dataset, Job, Role, SavedModel
 from models_app.models.base import NAME_LENGTH
 from models_app.services import jobs, versions
 from models_app.services.arguments import BaseVersion
 from models_app.services.errors import Conflict
+from models_app.wording import counted
 
 
 class Details(BaseVersion):
@@ -43,9 +45,18 @@ def edit(item: Dataset | SavedModel, data: Any) -> None:
     item.save()
 
 
-def models_using(caller: Caller, dataset: Dataset) -> QuerySet[SavedModel]:
+def models_using(dataset: Dataset) -> QuerySet[SavedModel]:
     uses = Q(pk__in=dataset.versions.values("model")) | Q(current=None, job__dataset=dataset)
-    return SavedModel.objects.kept().visible_to(caller).filter(uses)
+    return SavedModel.objects.kept().filter(uses)
+
+
+def refuse_if_used(caller: Caller, dataset: Dataset) -> None:
+    if count := models_using(dataset).count():
+        names = listed(models_using(dataset).visible_to(caller).values_list("name", flat=True))
+        raise Conflict(
+            f"{counted(count, 'model')} came from it{f', such as {names}' if names else ''}. They will still answer, "
+            "but cannot be refitted on it. Add ?confirm=true to delete it."
+        )
 
 
 @transaction.atomic
@@ -53,6 +64,14 @@ def move_to_bin(item: Dataset | SavedModel) -> None:
     """A model holds all that it needs, so none stops working when its dataset goes."""
     type(item).objects.filter(pk=item.pk).update(deleted=timezone.now())
     jobs.cancel(item.jobs.filter(action=Job.Action.READ) if isinstance(item, Dataset) else item.jobs.all())
+
+
+def cancel_work_on(item: Dataset | SavedModel) -> None:
+    jobs.cancel(
+        item.jobs.filter(action=Job.Action.READ)
+        if isinstance(item, Dataset)
+        else Job.objects.writing().filter(model=item)
+    )
 
 
 def take_from_bin(item: Dataset | SavedModel) -> None:
@@ -63,6 +82,9 @@ def take_from_bin(item: Dataset | SavedModel) -> None:
 @transaction.atomic
 def delete_for_good(item: Dataset | SavedModel) -> None:
     """Its files go at the next sweep, unless a copy shares them."""
+    if isinstance(item, Dataset):
+        jobs.cancel(item.jobs.all(), "It was cancelled, because its dataset was deleted.")
+        item.jobs.filter(status=Job.Status.READY).delete()
     item.delete()
 
 

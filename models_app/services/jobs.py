@@ -71,8 +71,8 @@ def fail(job: Job, message: str, field: str | None = None) -> None:
     _end(_this_attempt(job), Status.FAILED, error=message.replace("\0", ""), error_field=(field or "")[:100])
 
 
-def cancel(jobs: QuerySet[Job]) -> None:
-    _end(jobs.filter(status__in=[Status.QUEUED, Status.RUNNING]), Status.CANCELLED, error="It was cancelled.")
+def cancel(jobs: QuerySet[Job], reason: str = "It was cancelled.") -> None:
+    _end(jobs.filter(status__in=[Status.QUEUED, Status.RUNNING]), Status.CANCELLED, error=reason)
 
 
 def cancel_own(caller: Caller, job: Job) -> None:

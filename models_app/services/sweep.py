@@ -2,9 +2,10 @@
 
 import logging
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
@@ -55,17 +56,26 @@ def sweep() -> None:
     Invitation.objects.filter(expires__lt=now).delete()
     SessionStore.clear_expired()
 
-    # A file is stored before its row, so a young one may yet be claimed by a job that is still running.
-    old = now - timedelta(seconds=2 * JOB_SECONDS.most)
     in_use, removed = set(keys_in_use()), 0
     for folder in files.FOLDERS:
         with suppress(FileNotFoundError):
             for key in {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]} - in_use:
-                if default_storage.get_modified_time(key) < old:
+                if default_storage.get_modified_time(key) < _too_old_to_be_claimed():
                     default_storage.delete(key)
                     removed += 1
-    for path in settings.SCRATCH.iterdir():
-        with suppress(FileNotFoundError):
-            if path.stat().st_mtime < old.timestamp():
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
     logger.info("Swept %d unused files", removed)
+
+
+def _too_old_to_be_claimed() -> datetime:
+    """A file is stored before its row, so a young one may yet be claimed by a job that is still running."""
+    return timezone.now() - timedelta(seconds=2 * JOB_SECONDS.most)
+
+
+def keep_scratch_clear() -> None:
+    """Each machine has scratch space of its own, with the leavings of killed processes and its copies from a bucket."""
+    while True:
+        for path in settings.SCRATCH.iterdir():
+            with suppress(OSError):
+                if path.stat().st_mtime < _too_old_to_be_claimed().timestamp():
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        time.sleep(_HOUR)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
 
+from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 from django.db import transaction
 
@@ -48,6 +49,8 @@ class Task(ABC):
         """Makes the result visible, inside one transaction."""
 
     def check_access(self) -> None:
+        if not self.job.created_by.is_active:
+            raise PermissionDenied
         Workspace.objects.fetch(self.job.caller, self.job.workspace_id, self.needs)
         if self.job.dataset_id:
             Dataset.objects.fetch(self.job.caller, self.job.dataset_id)

@@ -15,7 +15,7 @@ from rest_framework import serializers
 from models_app.compute.errors import InputError, quoted
 from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
 from models_app.kinds import storage
-from models_app.kinds.contract import Cost
+from models_app.kinds.contract import Change, Cost
 from models_app.kinds.options import Options, UploadField
 from models_app.models import Caller, Job, SavedModel
 from models_app.models.base import NAME_LENGTH
@@ -30,6 +30,7 @@ from models_app.services.tasks import Task
 from models_app.studies.registry import KINDS
 
 _MANIFEST = "manifest.json"
+_EXPORTED = ("origin", "created", "options", "seed", "dataset_name", "dataset_checksum", "grew_from", "addition")
 _DAMAGED = "This is not a Markovsite model file, or it is damaged. Nothing was imported."
 
 logger = logging.getLogger(__name__)
@@ -47,6 +48,8 @@ class _VersionEntry(Options):
     seed = serializers.IntegerField(allow_null=True, min_value=0, max_value=2**63 - 1)
     dataset_name = serializers.CharField(max_length=NAME_LENGTH, allow_blank=True)
     dataset_checksum = serializers.CharField(max_length=64, allow_blank=True)
+    grew_from = serializers.IntegerField(allow_null=True, min_value=1, max_value=2**31 - 1)
+    addition = serializers.DictField()
     upload_name = serializers.CharField(allow_blank=True)
 
 
@@ -65,7 +68,9 @@ def copy(caller: Caller, model: SavedModel, data: Any) -> SavedModel:
     )
     for version in model.versions.order_by("number").iterator():
         versions.add(
-            twin, **versions.fields_of(version), **versions.fields_of(version, ("origin", "created", "created_by_id"))
+            twin,
+            **versions.fields_of(version),
+            **versions.fields_of(version, ("origin", "created", "created_by_id", "grew_from", "addition")),
         )
     for name, number in versions.aliases(model).items():
         versions.move_alias(caller, twin, {"alias": name, "version": number})
@@ -85,9 +90,7 @@ def export(model: SavedModel) -> IO[bytes]:
                         shutil.copyfileobj(source, target)
             if version.upload:
                 archive.write(files.local_path(version.upload["key"]), f"{folder}/upload")
-            kept = versions.fields_of(
-                version, ("origin", "created", "options", "seed", "dataset_name", "dataset_checksum")
-            )
+            kept = versions.fields_of(version, _EXPORTED)
             entries.append(
                 {**kept, "author": version.created_by.username, "upload_name": version.upload.get("name", "")}
             )
@@ -145,6 +148,12 @@ class ImportTask(Task):
         if name := entry.pop("upload_name"):
             with archive.open(f"{folder}/upload") as upload:
                 entry["upload"] = files.store_upload(File(upload, name))
+        if entry["addition"]:
+            change = self.kind.operation(entry["addition"]["operation"])
+            if not (
+                isinstance(change, Change) and change.adds_data and isinstance(entry["addition"]["arguments"], dict)
+            ):
+                raise InputError(_DAMAGED, "file")
         author = entry.pop("author")
         if not entry["origin"].endswith(", imported"):
             entry["origin"] = f"{entry['origin']} by {author}"[: NAME_LENGTH - 20] + ", imported"

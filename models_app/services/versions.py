@@ -32,7 +32,13 @@ class AliasOptions(Options):
         label="Alias",
         error_messages={"invalid": "An alias starts with a letter, and has only letters, digits, dots and dashes."},
     )
-    version = Label(max_length=50, allow_null=True, default=None, label="Version", help_text="Null removes the alias.")
+    version = Label(required=False, max_length=50, label="Version", help_text="A number or another alias.")
+    remove = serializers.BooleanField(default=False, help_text="Remove the alias instead.")
+
+    def validate(self, options: dict[str, Any]) -> dict[str, Any]:
+        if options["remove"] == ("version" in options):
+            raise serializers.ValidationError({"version": ["Give the version to point at, or else `remove`."]})
+        return options
 
 
 def store_content(kind: Kind[Any], fitted: Any) -> dict[str, Any]:
@@ -74,8 +80,8 @@ def add(model: SavedModel, base_version: int | None = None, **fields: Any) -> Ve
 def restore(caller: Caller, model: SavedModel, data: Any) -> Version:
     options = RestoreOptions.parse(data)
     version = find(model, options["version"])
-    origin = f"Restored version {version.number}"
-    return add(model, options.get("base_version"), created_by=caller.user, origin=origin, **fields_of(version))
+    fields = {"origin": f"Restored version {version.number}", "grew_from": version.number, **fields_of(version)}
+    return add(model, options.get("base_version"), created_by=caller.user, **fields)
 
 
 def find(model: SavedModel, wanted: str | None = None, field: str = "version") -> Version:
@@ -94,10 +100,21 @@ def find(model: SavedModel, wanted: str | None = None, field: str = "version") -
 def _current(model: SavedModel) -> Version:
     """A version never changes, so a small question need not wait for it to be read again."""
     if model.current_id and not SavedModel.current.is_cached(model):
-        versions, pk = Version.objects.defer("options"), model.current_id
+        versions, pk = Version.objects.defer("options", "addition"), model.current_id
         model.current = memory.recall(f"version/{pk}", lambda: (versions.get(pk=pk), 0))
     assert model.current
     return model.current
+
+
+def additions(version: Version) -> list[dict[str, Any]]:
+    """All the data that was added on the way from its fit, oldest first."""
+    rows = Version.objects.filter(model=version.model_id).values_list("number", "grew_from", "addition")
+    history = {number: (grew_from, addition) for number, grew_from, addition in rows}
+    found, number = [], version.number
+    while number in history:
+        number, addition = history.pop(number)  # type: ignore[assignment]
+        found += [addition] if addition else []
+    return found[::-1]
 
 
 def aliases(model: SavedModel) -> dict[str, int]:
@@ -111,5 +128,5 @@ def alias_history(model: SavedModel) -> Any:
 
 def move_alias(caller: Caller, model: SavedModel, data: Any) -> None:
     options = AliasOptions.parse(data)
-    version = find(model, options["version"]) if options["version"] else None
+    version = find(model, options["version"]) if "version" in options else None
     AliasMove.objects.create(model=model, name=options["alias"], version=version, created_by=caller.user)

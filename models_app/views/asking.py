@@ -51,7 +51,7 @@ def job_page(request: HttpRequest, pk: Any) -> HttpResponse:
     answer = answers.of_job(job)
     if answer.subject and not isinstance(answer.subject, Job):
         return redirect(answer.subject)
-    if "part" in request.GET and job.model:
+    if "part" in request.GET and job.model and job.only_reads:
         return answered(request, answer, job, job.model.api_path, job.model.get_absolute_url())
     source = job.model or job.dataset
     doing = (
@@ -61,7 +61,9 @@ def job_page(request: HttpRequest, pk: Any) -> HttpResponse:
     )
     call = {"path": f"{source.api_path}{job.operation}/", "body": job.arguments} if doing and not job.upload else None
     return render(
-        request, "answers/page.html", {**report_context(answer), "source": source, "operation": doing, "call": call}
+        request,
+        "answers/page.html",
+        {**report_context(answer), "source": source, "job": job, "operation": doing, "call": call},
     )
 
 

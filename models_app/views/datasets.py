@@ -11,13 +11,13 @@ from models_app.intake.table import Table
 from models_app.kinds.row_options import ReadingOptions
 from models_app.models import Dataset, Role
 from models_app.report import to_json
-from models_app.services import answers, datasets, fitting, items
+from models_app.services import answers, datasets, fitting, items, transfer
 from models_app.services.arguments import dataset_named
 from models_app.services.tasks import table_of
 from models_app.studies.registry import KINDS, STUDIES
 from models_app.views.context import caller_of
 from models_app.views.forms import Form
-from models_app.views.reports import report_context, sent_data
+from models_app.views.reports import json_answer, report_context, sent_data
 
 _QUESTIONS = {"time": ("dates", "Which comes first in the dates?"), "number": ("decimal", "Which is the decimal mark?")}
 _ENCODINGS = {
@@ -41,6 +41,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     """Unlike the API, this keeps a file that cannot be read, so that overrides can be tried on its page."""
     files = request.FILES.getlist("file")
     name = str(files[0].name).lower().removesuffix(".gz") if len(files) == 1 else ""
+    if name.endswith(".markov"):
+        return json_answer(request, answers.of_task(transfer.import_file(caller_of(request), sent_data(request))))
     if kind := next((kind for kind in KINDS.values() if name.endswith(kind.opens)), None):
         model = fitting.fit(caller_of(request), kind, sent_data(request)).job.model
         assert model
@@ -64,7 +66,7 @@ def detail(request: HttpRequest, pk: Any) -> HttpResponse:
         "can_edit": caller.may(Role.EDITOR, dataset.role),
         "form": Form(ReadingOptions, overrides),
         "details_form": details_form(dataset),
-        "used_by": items.models_using(caller, dataset).order_by("-updated")[:50],
+        "used_by": items.models_using(dataset).visible_to(caller).order_by("-updated")[:50],
         "delimiters": _with_current({name: name.capitalize() for name in DELIMITERS}, overrides.get("delimiter")),
         "encodings": _with_current(_ENCODINGS, overrides.get("encoding")),
         "kept_overrides": [

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from models_app.kinds.contract import Kind
-from models_app.models import Dataset, Role, SavedModel
-from models_app.services import fitting
+from models_app.models import Dataset, Job, Role, SavedModel
+from models_app.services import fitting, versions
 from models_app.services.answers import Answer
 from models_app.services.tasks import table_of
 from models_app.studies.registry import KINDS
@@ -32,7 +32,10 @@ def new(request: HttpRequest, slug: str) -> HttpResponse:
 def edit(request: HttpRequest, pk: Any) -> HttpResponse:
     model = SavedModel.objects.kept().fetch(caller_of(request), pk, Role.EDITOR)
     options, upload = fitting.last_fit(model)
-    return _form_page(request, model.spec, model, options, upload_name=upload.get("name"))
+    if "job" in request.GET:
+        options = Job.objects.filter(model=model).fetch(caller_of(request), request.GET["job"]).arguments
+    about = {"upload_name": upload.get("name"), "has_additions": model.current and versions.additions(model.current)}
+    return _form_page(request, model.spec, model, options, **about)
 
 
 def _form_page(
@@ -48,13 +51,14 @@ def _form_page(
             raise
     table = table_of(dataset) if dataset else None
     suggestion = kind.suggest(table) if table and not model else None
-    values = fitting.without_data(options) if chosen else dict(options)
+    values = fitting.without_data(kind, options) if chosen else dict(options)
     values |= suggestion.options if suggestion else {}
     values |= kind.options.shared().from_form(request.GET) | {"dataset": str(dataset.pk) if dataset else None}
     context = {
         "kind": kind,
         "model": model,
         "dataset": dataset,
+        "earlier": {"options": options, "sources": kind.sources & options.keys()} if model and not chosen else None,
         "workspace": writable_workspace(request, dataset and dataset.workspace_id),
         "form": Form(kind.options, values, table=table, datasets=datasets_offered(request)),
         **extra,

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import select_template
@@ -13,7 +15,7 @@ from django.views.decorators.http import require_safe
 from models_app.api.media import parse_json
 from models_app.compute.errors import InputError
 from models_app.kinds.contract import Change, Question
-from models_app.models import Role, SavedModel
+from models_app.models import Caller, Dataset, Job, Role, SavedModel
 from models_app.services import answers, comparing, sharing, versions
 from models_app.services.answers import Answer
 from models_app.services.arguments import dataset_named
@@ -41,6 +43,18 @@ class Panel:
         return isinstance(self.operation, Change)
 
 
+def _latest_job(caller: Caller, model: SavedModel, since: datetime) -> Job | None:
+    """The caller's change to the model that is still under way, or that has failed since its latest version."""
+    is_news = Q(finished=None) | Q(status=Job.Status.FAILED, finished__gt=since)
+    return (
+        Job.objects.writing()
+        .filter(is_news, model=model, created_by=caller.user)
+        .defer("arguments")
+        .order_by("created")
+        .last()
+    )
+
+
 def _context(request: HttpRequest, pk: Any, tab: str, needed: Role = Role.VIEWER) -> dict[str, Any]:
     caller, wanted = caller_of(request), request.GET.get("version")
     model = SavedModel.objects.with_current().fetch(caller, pk, needed)
@@ -53,6 +67,10 @@ def _context(request: HttpRequest, pk: Any, tab: str, needed: Role = Role.VIEWER
         "tab": tab,
         "base": model.get_absolute_url(),
         "can_edit": caller.may(Role.EDITOR, model.role),
+        "sees_dataset": lambda: (
+            answer.version and Dataset.objects.kept().visible_to(caller).filter(pk=answer.version.dataset_id).exists()
+        ),
+        "own_job": lambda: model.current and _latest_job(caller, model, since=model.current.created),
         "is_latest": answer.version == model.current,
     }
 

@@ -18,12 +18,13 @@ customElements.define(
       for (let job = { pending: true }; job.pending; ) {
         await pause(300);
         if (!this.isConnected) return;
-        job = await send(`${address}progress/`).catch(() => ({ pending: true, doing: "Waiting for the server" }));
+        const isGone = ({ status }) => status >= 400 && status < 500;
+        job = await send(`${address}progress/`).catch((error) => ({ pending: !isGone(error), doing: "Waiting for the server" }));
         const waiting = job.status === "queued" ? "Waiting for a worker" : "Working";
         this.querySelector("p").textContent = job.doing || waiting;
         if (job.progress) this.querySelector("progress").value = job.progress;
       }
-      if (this.hasAttribute("in-place")) showAnswer(await send(`${address}?part`, { accept: "text/html" }));
+      if (this.hasAttribute("in-place")) await send(`${address}?part`, { accept: "text/html" }).then(showAnswer, () => location.reload());
       else location.reload();
     }
   },

@@ -69,6 +69,17 @@ function carryOn(form, result) {
   else if (then !== "stay") location.reload();
 }
 
+/** While the data stays the same, a refit keeps those options of the last fit that the form has no field for. */
+function keepUndrawn(form, body) {
+  const { options, sources } = JSON.parse(form.querySelector("[data-earlier]")?.textContent ?? "{}");
+  if (!options) return;
+  const drawn = new Set([...form.querySelectorAll("[name]")].map((input) => input.getAttribute("name").split("[")[0]));
+  const givesData = sources.every((name) => body.has(name) || !drawn.has(name));
+  for (const [name, value] of givesData ? Object.entries(options) : []) {
+    if (!drawn.has(name) && !body.has(name)) body.set(name, typeof value === "string" ? value : JSON.stringify(value));
+  }
+}
+
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!setting(form, "send") || event.defaultPrevented) return;
@@ -76,6 +87,7 @@ document.addEventListener("submit", async (event) => {
   const question = setting(form, "confirm");
   if (form.ariaBusy === "true" || (question && !(await confirmed(question)))) return;
   const body = new FormData(form, event.submitter);
+  keepUndrawn(form, body);
   const size = [...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
   const accept = setting(form, "then") === "answer" ? "text/html" : "application/json";
   await whileBusy(form, async (onProgress) => {

@@ -1,15 +1,13 @@
 // <number-grid> edits {row: {column: number}}, or with one-row, {name: number}. It takes a paste from a spreadsheet.
 import { element, Widget } from "./dom.js";
+import { pastedProbabilities } from "./paste.js";
 
-/** Text from a spreadsheet, or typed with tabs, semicolons, commas or spaces, as rows of cells. */
-export function pastedCells(text) {
-  const lines = text.split(/\r\n?|\n/).filter((line) => line.trim());
-  const separator = [/\t/, /;/, /,\s|,.*,/].find((mark) => lines.some((line) => mark.test(line)));
-  const split = (line) => (separator ? line.split(separator.source[0] === "," ? "," : separator) : line.trim().split(/\s+/));
-  return lines.map((line) => split(line).map((cell) => cell.trim()));
-}
+const isFilled = (cell) => String(cell ?? "").trim() !== "";
 
-const isNumber = (cell) => /^[\d.,/%eE+\-\s]*$/.test(cell) && (cell === "" || /\d/.test(cell));
+// Objects reorder keys that are whole numbers, so on the way in each key gets a mark, and on the way out none is used.
+const parsedInOrder = (json) => JSON.parse(json.replace(/"((?:[^"\\]|\\.)*)"(:?)/g, (all, text, colon) => (colon ? `"_${text}":` : all)));
+const entriesOf = (marked) => new Map(Object.entries(marked).map(([key, value]) => [key.slice(1), value]));
+const asObject = (pairs) => `{${pairs.map(([key, json]) => `${JSON.stringify(key)}:${json}`)}}`;
 
 customElements.define(
   "number-grid",
@@ -17,103 +15,113 @@ customElements.define(
     setUp() {
       this.stored = this.querySelector("input");
       [this.isSquare, this.isList] = [this.hasAttribute("square"), this.hasAttribute("one-row")];
-      const given = new Map(Object.entries(JSON.parse(this.stored.value || "{}")));
-      const entries = [...given.values()].map((row) => (this.isList ? { "": row } : row));
-      const inner = [...new Set(entries.flatMap(Object.keys))];
+      const given = entriesOf(parsedInOrder(this.stored.value || "{}"));
+      for (const [name, row] of given) given.set(name, this.isList ? new Map([["", row]]) : entriesOf(row));
+      const inner = [...new Set([...given.values()].flatMap((row) => [...row.keys()]))];
       this.rows = [...new Set([...JSON.parse(this.dataset.states), ...given.keys(), ...(this.isSquare ? inner : [])])];
       while (this.rows.length < 2) this.rows.push("");
       this.columns = this.isSquare ? this.rows : this.isList ? [""] : inner.length ? inner : ["", ""];
-      this.cells = this.rows.map((row) => this.columns.map((name) => (this.isList ? given.get(row) : given.get(row)?.[name])));
+      this.cells = this.rows.map((row) => this.columns.map((name) => given.get(row)?.get(name)));
       this.show();
     }
 
     store() {
-      const filled = (cell) => String(cell ?? "").trim() !== "";
       const named = (names, position) => names[position].trim() || String(position + 1);
-      // Written out by hand, since an object would reorder names that are numbers and hide those that repeat.
-      const object = (pairs) => `{${pairs.map(([key, json]) => `${JSON.stringify(key)}:${json}`)}}`;
       const rows = this.cells.flatMap((cells, row) => {
-        const pairs = cells.flatMap((cell, column) => (filled(cell) ? [[named(this.columns, column), JSON.stringify(cell)]] : []));
-        return pairs.length ? [[named(this.rows, row), this.isList ? pairs[0][1] : object(pairs)]] : [];
+        const pairs = cells.flatMap((cell, column) => (isFilled(cell) ? [[named(this.columns, column), JSON.stringify(cell)]] : []));
+        return pairs.length ? [[named(this.rows, row), this.isList ? pairs[0][1] : asObject(pairs)]] : [];
       });
-      this.stored.value = rows.length ? object(rows) : "";
-      for (const names of this.querySelectorAll("thead, tbody")) {
-        const inputs = [...names.querySelectorAll("th input")];
-        for (const input of inputs) {
-          const repeats = input.value.trim() && inputs.some((other) => other !== input && other.value.trim() === input.value.trim());
-          input.setCustomValidity(repeats ? "Each needs a name of its own." : "");
-        }
+      this.stored.value = rows.length ? asObject(rows) : "";
+      for (const [part, names] of [["thead", this.columns], ["tbody", this.rows]]) {
+        const all = names.map((_, position) => named(names, position));
+        this.querySelectorAll(`${part} th input`).forEach((input, position) => {
+          input.setCustomValidity(all.indexOf(all[position]) < position ? "Each needs a name of its own." : "");
+        });
       }
     }
 
-    paste(event, top, left) {
-      let block = pastedCells(event.clipboardData.getData("text"));
-      if (block.flat().length < 2) return;
+    paste(event, top, left, intoName) {
+      const text = event.clipboardData.getData("text");
+      const lines = text.trim().split(/\r\n?|\n/);
+      const block = pastedProbabilities(text, this);
+      const isOneValue = lines.length === 1 && !text.includes("\t") && (intoName || !block || block.cells.flat().length < 2);
+      if (isOneValue) return;
       event.preventDefault();
-      const hasHeader = !this.isList && (block[0][0] === "" || !block[0].every(isNumber)) && block[0].some((cell) => cell);
-      const hasNames = block.slice(hasHeader ? 1 : 0).every((row) => !isNumber(row[0]));
-      const isLabelled = hasHeader && (block[0][0] === "" || block[0].length < block[1]?.length || hasNames);
-      if (hasHeader && (isLabelled ? !block[0].slice(1).every(isNumber) || block[0][0] === "" || !hasNames : true)) {
-        const header = block.shift();
-        this.replace(block, isLabelled, header.slice(-(block[0]?.length - (isLabelled ? 1 : 0))));
-      } else if (hasNames) this.replace(block, true, []);
+      if (intoName && !/[\t;,]/.test(text) && (!block || (!block.names && block.cells[0].length === 1))) {
+        lines.forEach((name, row) => this.rename(top + row, name.trim()));
+      } else if (!block) {
+        event.target.setCustomValidity("That is not a block of numbers with rows of one length.");
+        event.target.reportValidity();
+        return setTimeout(() => event.target.setCustomValidity(""), 4000);
+      } else if (top + left === 0 && block.cells.length > 1 && (block.names || block.header)) this.replace(block);
       else {
-        if (this.isList && block.length === 1) block = block[0].map((cell) => [cell]);
-        block.forEach((cells, row) => cells.forEach((cell, column) => this.put(top + row, left + column, cell)));
+        block.names?.forEach((name, row) => this.rename(top + row, name));
+        block.cells.forEach((cells, row) => cells.forEach((cell, column) => this.put(top + row, left + column, cell)));
       }
       this.show();
     }
 
-    /** Starts again from pasted rows, whose first cells may be their names. */
-    replace(block, hasNames, header) {
-      const names = block.map((cells, row) => (hasNames ? cells.shift() : this.isSquare ? (header[row] ?? "") : ""));
-      this.rows = this.isSquare ? [...new Set([...header, ...names])] : names;
-      this.columns = this.isSquare ? this.rows : this.isList ? [""] : header;
+    /** Starts again from a block that names its rows or its columns. */
+    replace({ cells, names, header }) {
+      const rows = names ?? cells.map((_, row) => (this.isSquare && header[row]) || "");
+      this.rows = this.isSquare && names ? [...new Set([...(header ?? []), ...names])] : rows;
+      this.columns = this.isSquare ? this.rows : this.isList ? [""] : (header ?? []);
       this.cells = this.rows.map(() => []);
-      block.forEach((cells, row) => {
-        const place = this.isSquare ? this.rows.indexOf(names[row]) : row;
-        cells.forEach((cell, column) => this.put(place, column, cell));
+      cells.forEach((values, row) => {
+        const place = this.isSquare && names ? this.rows.indexOf(names[row]) : row;
+        values.forEach((cell, column) => this.put(place, column, cell));
       });
     }
 
-    put(row, column, cell) {
-      if (this.isList && column > 0) return;
+    grow(row, column) {
       while (this.rows.length <= row) this.rows.push("");
       while (this.columns.length <= column) this.columns.push("");
       while (this.cells.length < this.rows.length) this.cells.push([]);
+    }
+
+    put(row, column, cell) {
+      this.grow(row, column);
       this.cells[row][column] = cell;
     }
 
-    input(value, ariaLabel, row, column, write, placeholder = "") {
+    rename(row, name) {
+      this.grow(row, 0);
+      this.rows[row] = name;
+    }
+
+    input(properties, write, onpaste = null) {
       const oninput = ({ target }) => {
         write(target.value);
         this.store();
       };
-      return element("input", { value: value ?? "", ariaLabel, placeholder, oninput, onpaste: (event) => this.paste(event, row, column) });
+      return element("input", { ...properties, value: properties.value ?? "", oninput, onpaste });
     }
 
     show() {
-      const header = this.columns.map((name, column) => {
-        const input = this.input(name, `Name of column ${column + 1}`, 0, 0, (text) => (this.columns[column] = text), column + 1);
-        return Object.assign(input, this.isSquare && { readOnly: true, tabIndex: -1 });
+      const header = this.columns.map((value, column) => {
+        const about = { value, ariaLabel: `Name of column ${column + 1}`, placeholder: column + 1 };
+        const mirrors = this.isSquare ? { readOnly: true, tabIndex: -1 } : {};
+        return this.input({ ...about, ...mirrors }, (text) => (this.columns[column] = text));
       });
-      const lines = this.rows.map((name, row) => {
+      const lines = this.rows.map((value, row) => {
         const rename = (text) => {
-          this.rows[row] = text;
+          this.rename(row, text);
           if (this.isSquare) header[row].value = text;
         };
-        const cells = this.columns.map((_, column) =>
-          this.input(this.cells[row]?.[column], `Row ${row + 1}, column ${column + 1}`, row, column, (text) => this.put(row, column, text)),
-        );
-        const label = this.input(name, `Name of row ${row + 1}`, row, 0, rename, this.isList ? "State" : row + 1);
-        return element("tr", {}, element("th", {}, label), ...cells.map((cell) => element("td", {}, cell)));
+        const about = { value, ariaLabel: `Name of row ${row + 1}`, placeholder: this.isList ? "State" : row + 1 };
+        const name = this.input(about, rename, (event) => this.paste(event, row, 0, true));
+        const cells = this.columns.map((_, column) => {
+          const cell = { value: this.cells[row]?.[column], ariaLabel: `Row ${row + 1}, column ${column + 1}` };
+          return this.input(cell, (text) => this.put(row, column, text), (event) => this.paste(event, row, column, false));
+        });
+        return element("tr", {}, element("th", {}, name), ...cells.map((cell) => element("td", {}, cell)));
       });
-      const head = element("thead", { hidden: this.isList }, element("tr", {}, element("td"), ...header.map((each) => element("th", {}, each))));
+      const top = element("tr", {}, element("td"), ...header.map((each) => element("th", {}, each)));
+      const table = element("table", {}, element("thead", { hidden: this.isList }, top), element("tbody", {}, ...lines));
       const adder = (text, row, column) =>
-        element("button", { type: "button", className: "small", onclick: () => this.show(this.put(row, column, "")) }, text);
+        element("button", { type: "button", className: "small", onclick: () => this.show(this.grow(row, column)) }, text);
       const buttons = [adder("Add a state", this.rows.length, 0)];
       if (!this.isSquare && !this.isList) buttons.push(adder("Add a column", 0, this.columns.length));
-      const table = element("table", {}, head, element("tbody", {}, ...lines));
       this.replaceChildren(this.stored, element("div", { className: "scroll" }, table), element("div", { className: "actions" }, ...buttons));
       this.store();
     }

@@ -1,8 +1,9 @@
 /** A refusal from the server. `reasons` is in the API's form: messages by option. */
 export class Refusal extends Error {
-  constructor(reasons) {
+  constructor(reasons, status) {
     super(Object.values(reasons).flatMap(messagesIn).join(" "));
     this.reasons = reasons;
+    this.status = status;
   }
 }
 
@@ -33,7 +34,7 @@ export function send(url, { method = "GET", body, accept = "application/json", o
       if (status === 401 || request.responseURL.includes("/accounts/login/")) {
         reject(new Refusal({ detail: "You are signed out. Sign in from another tab, then try again here." }));
       } else if (status >= 200 && status < 300) resolve(json ?? text);
-      else reject(new Refusal(json ?? { detail: UNEXPLAINED[status] ?? "Something went wrong on our side. Try again." }));
+      else reject(new Refusal(json ?? { detail: UNEXPLAINED[status] ?? "Something went wrong on our side. Try again." }, status));
     };
     request.send(isJson ? JSON.stringify(body) : body);
   });

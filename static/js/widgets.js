@@ -91,7 +91,7 @@ customElements.define(
     typed() {
       const text = this.entry.value.trim();
       const isKnown = [...this.entry.list.options].some(({ value }) => value === text);
-      return (isKnown ? [text] : text.split(/\s*(?:,|->|>)\s*/)).filter(Boolean);
+      return (isKnown ? [text] : text.split(/\s*,\s*/)).filter(Boolean);
     }
 
     add() {

@@ -1,6 +1,7 @@
 """What the spine promises of every kind, tried on each of its examples."""
 
 import io
+import random
 import zipfile
 
 import orjson
@@ -9,6 +10,7 @@ from django.test import Client
 
 from models_app.models import Caller
 from models_app.services import examples
+from models_app.studies.registry import KINDS
 from tests.client import Answer, Refused
 from tests.spine.samples import chain, share
 
@@ -64,6 +66,26 @@ def rewritten(packed, name, change):
         for member in source.namelist():
             target.writestr(member, change(source.read(member)) if member == name else source.read(member))
     return result.getvalue()
+
+
+@pytest.mark.parametrize("slug", KINDS)
+def test_a_file_with_scrambled_content_gives_a_model_that_answers_or_a_clear_error(api, slug):
+    example = KINDS[slug].examples[0]
+    made, arguments = examples.create(Caller(api.user), f"{slug}-{example.slug}", {})
+    packed, chooser = api.download(f"{made.api_path}export/"), random.Random(0)
+
+    def scrambled(content):
+        changed = bytearray(content)
+        digits = [place for place, byte in enumerate(content[:5000]) if 48 <= byte <= 57] or [0]
+        changed[chooser.choice(digits)] = chooser.choice(b"0123456789")
+        return bytes(changed)
+
+    for _ in range(12):
+        try:
+            model = api.upload(rewritten(packed, "versions/1/model.json", scrambled), "a.markov", to="models/import/")
+            assert model.run(example.operation, **arguments).body["status"] == "ready"
+        except Refused as refusal:
+            assert "our side" not in str(refusal)
 
 
 def test_a_damaged_file_is_refused_with_nothing_imported(api, outsider):

@@ -68,7 +68,7 @@ PAGES = {
     "anyone": ["health", "api:schema", "api:docs"],
     "visitor": ["shared", "shared-ask", "shared-rows", "join"],
     "signed in": [
-        "home", "examples", "example", "screensaver",
+        "home", "examples", "example", "screensaver", "game", "game-next",
         "bin", "datasets", "upload", "new", "preview-fit", "team", "tokens", "api:me",
     ],
     "viewer": [
@@ -79,7 +79,7 @@ PAGES = {
     "owner": ["job", "jobs-progress", "jobs-rows"],
     None: ["welcome"],
 }  # fmt: skip
-POSTED_PAGES = {"example", "upload", "preview-fit", "ask", "shared-ask", "preview-ask"}
+POSTED_PAGES = {"game-next", "example", "upload", "preview-fit", "ask", "shared-ask", "preview-ask"}
 EXPECTED = {f"api:{group}-{name}": methods for group, routes in API.items() for name, methods in routes.items()} | {
     name: {"POST" if name in POSTED_PAGES else "GET": rank} for rank, names in PAGES.items() for name in names
 }

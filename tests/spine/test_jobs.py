@@ -124,6 +124,37 @@ def test_queued_changes_all_count_unless_they_name_a_stale_base(api, stalled):
     assert api.get(model.url)["version"] == 3
 
 
+def test_a_queued_refit_shows_on_its_model_and_never_overwrites_a_later_change(api, editor, stalled):
+    model = chain(api)
+    stalled()
+    editor.post(f"{model.url}refit/", smoothing=1)
+    late = model.run("refit", order=2)
+    assert b"is under way" in api.browser.get(model.page).content
+    assert [run_next().status for _ in range(2)] == ["ready", "failed"]
+    assert b"has failed" in api.browser.get(model.page).content
+    assert f"edit/?job={late.id}".encode() in api.browser.get(f"{late.page}?part").content
+    again = model.run("refit", order=2)
+    model.run("cancel")
+    assert api.get(again.url)["status"] == "cancelled"
+
+
+def test_correcting_a_fit_that_has_not_ended_replaces_it(api, stalled):
+    stalled()
+    model = chain(api, "abab")
+    model.run("refit", text="xyxy")
+    run_next()
+    assert not Job.objects.unfinished().exists() and api.get(model.url)["summary"]["states"] == ["x", "y"]
+
+
+def test_a_fit_whose_dataset_is_deleted_for_good_ends_with_that_reason(api, stalled):
+    dataset = api.upload(LOG)
+    stalled()
+    model = api.post("chains/", dataset=dataset.id, **ROLES)
+    api.send("DELETE", f"{dataset.url}?confirm=true")
+    api.send("DELETE", f"bin/{dataset.id}/")
+    assert "dataset was deleted" in api.get(model.url)["error"]
+
+
 def test_work_past_a_limit_is_refused_before_it_starts(api, stalled, monkeypatch):
     stalled()
     monkeypatch.setenv("MARKOVSITE_MAX_JOBS_WAITING", "1")

@@ -71,7 +71,9 @@ def test_a_token_is_hashed_dated_and_revocable(api):
 
 
 def test_a_deactivated_account_is_locked_out(api):
+    link = share(api, chain(api))
     User.objects.update(is_active=False)
+    assert Client().get(link["url"]).status_code == 404
     assert (api.send("GET", "me/").status_code, api.browser.get("/").status_code) == (401, 302)
 
 

@@ -19,6 +19,23 @@ def test_a_refit_keeps_the_options_that_it_does_not_name(api):
     assert first["options"] == {"text": "010101101", "order": 2}
 
 
+def test_a_refit_on_the_same_data_keeps_what_was_appended(api):
+    model = chain(api, "abab")
+    model.run("append", values=["c"])
+    model.run("append", values=["c", "a"])
+    assert model.run("refit", smoothing=0.5).summary["transitions"] == 6
+    assert model.run("restore", version=2).run("refit", text="abab\r\n", order=1).summary["transitions"] == 4
+    imported = api.upload(api.download(f"{model.url}export/"), "model.markov", to="models/import/")
+    assert imported.run("refit").summary["transitions"] == model.run("copy").run("refit").summary["transitions"] == 4
+    assert model.run("refit", text="aab").run("refit").summary["transitions"] == 2
+
+
+def test_a_refit_can_change_the_kind_of_source(api):
+    model = api.fit("chains", LOG, **ROLES)
+    assert model.run("refit", text="xyxy").summary["states"] == ["x", "y"]
+    assert model.run("refit", matrix={"on": {"on": 1}}).summary["states"] == ["on"]
+
+
 def test_an_earlier_version_still_answers_and_can_be_restored(api):
     model = chain(api, "aab")
     first_table = model.body["tables"]["transitions"]
@@ -38,7 +55,9 @@ def test_an_alias_moves_and_remembers_where_it_was(api):
         assert model.run("forecast", version="production").body["version"] == version
     with pytest.raises(Refused, match="production"):
         model.run("forecast", version="staging")
-    aliases = api.send("POST", f"{model.url}aliases/", {"alias": "production", "version": None}).json()
+    assert api.send("POST", f"{model.url}aliases/", {"alias": "production"}).status_code == 400
+    assert api.send("POST", f"{model.url}forecast/?version=production", {}).status_code == 400
+    aliases = api.send("POST", f"{model.url}aliases/", {"alias": "production", "remove": True}).json()
     assert (aliases["aliases"], [move["version"] for move in aliases["history"]]) == ({}, [None, 2, 1])
 
 

@@ -15,7 +15,7 @@ from models_app.kinds.chains.model import Chain, check
 from models_app.kinds.chains.passage import answer_passage, estimate_passage
 from models_app.kinds.chains.scoring import estimate_score, score_sequences
 from models_app.kinds.chains.simulating import answer_simulation, estimate_simulation
-from models_app.kinds.contract import Change, Inputs, Kind, Question, Suggestion
+from models_app.kinds.contract import SOURCES, Change, Inputs, Kind, Question, Suggestion
 
 _MOST_PARSED_ROWS = 100
 _OUTCOME_NAMES = {
@@ -122,8 +122,10 @@ CHAINS = Kind(
             options.AppendOptions,
             estimate_append,
             append,
+            adds_data=True,
         ),
     ),
+    sources=SOURCES | {"matrix"},
     examples=EXAMPLES,
     suggest=suggest,
 )

@@ -69,5 +69,6 @@ GRAPHS = Kind(
     examples=EXAMPLES,
     suggest=_suggest,
     editable=build.editable,
+    held_bytes=Network.held_bytes,
     opens=(".bif", ".xmlbif", ".bifxml", ".net", ".xdsl", ".uai", ".dot", ".gv"),
 )

@@ -69,6 +69,10 @@ class Network:
             raise InputError(f"This graph is a draft. Fill in the tables of {listed(self.needed_names())} first.")
         return Engine(self.graph)
 
+    def held_bytes(self) -> int:
+        """Of the junction tree, once a question of probability has compiled it."""
+        return self.engine.bytes if "engine" in vars(self) and "solver" in vars(self.engine) else 0
+
     def names(self, variables: Iterable[int]) -> list[str]:
         return [self.graph.names[variable] for variable in variables]
 

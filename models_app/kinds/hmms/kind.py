@@ -117,6 +117,7 @@ _CHANGES: tuple[Change[Model], ...] = (
         options.AppendOptions,
         windows.estimate_append,
         windows.append,
+        adds_data=True,
     ),
     Change(
         "rename",

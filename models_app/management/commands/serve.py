@@ -1,6 +1,7 @@
 import gc
 import signal
 import sys
+import threading
 from typing import Any
 
 import waitress
@@ -11,7 +12,7 @@ from django.db import connection
 from django.urls import get_resolver
 
 from models_app.intake.limits import UPLOAD_BYTES
-from models_app.services import accounts, supervisor
+from models_app.services import accounts, supervisor, sweep
 from models_app.services.warm_up import warm_up_for_a_moment
 
 _UNUSED_STATIC_FILES = ["*.map", "redoc", "datasets", "templates", "widgetbundle.js"]
@@ -58,5 +59,6 @@ class Command(BaseCommand):
         )
         self.stdout.flush()
         connection.close()
+        threading.Thread(target=sweep.keep_scratch_clear, daemon=True).start()
         gc.freeze()  # Or each full collection would walk the libraries' objects, and stall a request.
         server.run()

@@ -1,10 +1,9 @@
-import threading
 from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand
 
-from models_app.services import supervisor
+from models_app.services import supervisor, sweep
 
 
 class Command(BaseCommand):
@@ -13,4 +12,4 @@ class Command(BaseCommand):
     def handle(self, *arguments: Any, **options: Any) -> None:
         supervisor.start_workers()
         with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+            sweep.keep_scratch_clear()

@@ -1,6 +1,6 @@
 // A grid of numbers with fixed headings, which takes a paste from a spreadsheet.
 import { element } from "../dom.js";
-import { pastedCells } from "../grid.js";
+import { pastedCells } from "../paste.js";
 import { isBlank, parsed } from "./numbers.js";
 import { fault, remainder } from "./tables.js";
 
