@@ -149,3 +149,21 @@ def test_threads_may_share_an_engine():
     with ThreadPoolExecutor(6) as pool:
         together = list(pool.map(ask, range(49)))
     assert together == [ask(variable) for variable in range(49)]
+
+
+@pytest.mark.parametrize("rare", [1.0, 1e-300])
+def test_tables_large_enough_to_be_walked_in_blocks_match_brute_force(rare):
+    """A cell of 1e-300 sends the whole query through logs."""
+    for seed in range(6):
+        random, sizes = np.random.default_rng(seed), [41, 2, 37, 3, 5, 9]
+        scopes = [tuple(random.permutation(6)[: random.integers(2, 6)].tolist()) for _ in range(5)]
+        tables = [random.random([sizes[variable] for variable in scope]) for scope in scopes]
+        tables[0].flat[0] *= rare
+        graph = graph_of(sizes, list(map(TableFactor, scopes, tables)), directed=False)
+        engine, joint = Engine(graph), weights(graph)
+        for variable, probabilities in enumerate(engine.marginals().marginals):
+            assert probabilities == approx(marginal(joint, [variable]), abs=1e-12)
+        assert engine.joint([2, 0, 5, 1], Evidence()).table.ravel()[::50] == approx(
+            marginal(joint, [2, 0, 5, 1]).ravel()[::50]
+        )
+        assert joint[tuple(engine.explain().states)] == approx(joint.max())

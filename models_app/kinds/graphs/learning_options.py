@@ -125,7 +125,7 @@ def estimate_learning(inputs: Inputs) -> Cost:
     searching, cells = not options.get("edges"), table.rows * len(columns)
     gaps = min(table.rows, sum(column.missing for column in columns))
     is_field = options.get("inputs") or options.get("directed") is False or "--" in options.get("edges", "")
-    inferred = (table.rows if options.get("inputs") else gaps) * len(columns) + 2_000 * bool(is_field) * len(columns)
+    inferred = len(columns) * (table.rows * bool(options.get("inputs")) + (4 * gaps + 2_000 if is_field else gaps))
     seconds = cells * 4e-8 + inferred * _SECONDS_PER_INFERRED_CELL * _USUAL_ITERATIONS
     if len(columns) <= MAX_SEARCHED:
         rounds = searching * (1 + FILLING_ROUNDS / 2 * bool(gaps))
