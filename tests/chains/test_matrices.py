@@ -28,6 +28,11 @@ def test_a_bare_grid_of_probabilities_is_a_matrix_and_one_of_whole_numbers_is_no
     assert api.post("chains/", text="0 1\n1 0").summary["sequences"] == 2
 
 
+@pytest.mark.parametrize("text", ["a b b\nb a\n", "a b c\nb a\nc\n", "a,b,c\nb,a,c\nc,a,b\n"])
+def test_lines_of_states_are_no_matrix(api, text):
+    assert api.post("chains/", text=text).summary["sequences"] == text.count("\n")
+
+
 def test_a_column_without_a_row_is_a_state_that_is_never_left(api):
     chain = api.post("chains/", text="rating,A,B,Default\nA,0.9,0.099,0.001\nB,0.2,0.79,0.01\n")
     assert chain.lookup("stationary", "state") == {"Default": 1}

@@ -91,11 +91,10 @@ def _named(top: list[str], rest: list[list[str]], column: int, has_header: bool)
     rows = {name_key(line[column]): line[column] for line in rest if column < len(line)}
     places = [place for place, name in enumerate(top) if place != column and not _TOTAL.fullmatch(name)]
     shared = {name_key(top[place]) for place in places} & rows.keys()
-    if len(rows) < len(rest) or 2 * len(shared) <= len(rows) or (not has_header and _numbers([list(shared)])):
+    if len(rows) < len(rest) or len(shared) <= max(1, len(rows) / 2) or (not has_header and _numbers([list(shared)])):
         return None
     lines = [line + [""] * (len(top) - len(line)) for line in rest]
-    few = lines[:5]
-    numeric = [place for place in places if 2 * sum(bool(_numbers([[line[place]]])) for line in few) > len(few)]
+    numeric = [place for place in places if _mostly_numbers([line[place] for line in lines if line[place]][:5])]
     if 2 * len(numeric) <= len(rows):
         return None
     places = sorted({*numeric, *(place for place in places if name_key(top[place]) in shared)})
@@ -131,6 +130,10 @@ def _numbers(lines: list[list[str]]) -> list[list[float]] | None:
         return [[_probability(cell) for cell in line] for line in lines]
     except InputError:
         return None
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(_numbers([[cell]]) is not None for cell in cells) > len(cells)
 
 
 def _are_chances(values: Floats) -> bool:
