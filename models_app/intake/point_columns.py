@@ -48,7 +48,7 @@ def choose_columns(
     if metric == "auto":
         metric = _natural_metric(columns)
     if metric == "great-circle":
-        names = _latitude_first(names)
+        names = latitude_first(names)
     if metric == "edit" and len(names) == 1:
         split = split or (roles["split"] if names == [cell] else "characters")
     elif split:
@@ -113,7 +113,7 @@ def _within(column: Column, most: float) -> bool:
     return column.type == "number" and -most <= float(column.low or 0) and float(column.high or 0) <= most
 
 
-def _latitude_first(names: list[str]) -> list[str]:
+def latitude_first(names: list[str]) -> list[str]:
     if len(names) != 2:
         given = counted(len(names), "column")
         raise InputError(f"Great-circle distance takes a latitude and a longitude, not {given}.", "columns")

@@ -91,3 +91,16 @@ def test_each_example_answers_its_question(api, example):
     assert set(answer.column("predictions", "label")) <= set(fitted.summary["names"])
     assert fitted.figures()
     assert answer.figures()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("lon,lat\n50,0.5\n51,0\n0.5,50\n0,51\n", "50.5 1\n1 50.5\n"),
+        ("0.5 50\n0 51\n50 0.5\n51 0\n", "lon,lat\n50.5,1\n1,50.5\n"),
+    ],
+)
+def test_without_a_header_latitude_and_longitude_are_not_swapped(api, old, new):
+    fitted = api.fit("clusterings", old, clusters=2, metric="great-circle")
+    answer = fitted.run("classify", dataset=api.upload(new).id, neighbours=1)
+    assert answer.column("predictions", "label") == ["1", "2"]

@@ -10,6 +10,7 @@ from models_app.compute.distances import Points, pair_seconds
 from models_app.compute.errors import InputError, listed
 from models_app.compute.neighbours import Neighbours, Vote, uses_tree, vote
 from models_app.figures import scatter
+from models_app.intake.point_columns import latitude_first
 from models_app.intake.points import measurable, why_unmeasurable
 from models_app.intake.table import Table
 from models_app.kinds.clusterings.maps import View, default_axes
@@ -99,7 +100,10 @@ def _matching_columns(model: Clustering, table: Table, inline: bool) -> tuple[li
     if not (table.has_header and source.has_header):
         for theirs in (table.names, [column.name for column in table.columns if not column.is_id]):
             if len(theirs) == len(ours):
-                return theirs, [] if theirs == ours else [f"{listed(theirs)} were taken, in order, as {listed(ours)}."]
+                in_file = sorted(ours, key=source.order.index)
+                theirs = [theirs[in_file.index(name)] for name in ours]
+                theirs = latitude_first(theirs) if model.measure.metric == "great-circle" else theirs
+                return theirs, [] if theirs == ours else [f"{listed(theirs)} were taken as {listed(ours)}."]
         if len(table.names) == len(source.order):
             theirs = [table.names[source.order.index(name)] for name in ours]
             return theirs, [f"{listed(theirs)} were taken, by their position, as {listed(ours)}."]

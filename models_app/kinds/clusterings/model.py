@@ -99,6 +99,7 @@ def check(model: Clustering) -> None:
         and 1 <= clusters == len(set(model.names)) <= MOST_CLUSTERS
         and source.cells.shape == (len(source.rows), len(measure.columns))
         and tuple(source.cells.columns) == measure.columns
+        and set(measure.columns) <= set(source.order)
         and all(name in source.cells or name in source.others for name in source.order + source.carried)
         and all(len(column) == len(source.rows) for column in (*source.others, source.known) if column is not None)
         and all(source.cells[name].dtype == pl.Float64 for name in measure.numeric)
