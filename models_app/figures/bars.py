@@ -23,7 +23,7 @@ def bars(
     label_width: int = 22,
 ) -> Figure:
     """Each of `series` has a value for each label. `colours` gives a lone series its states' own colours."""
-    traces = []
+    traces: list[dict[str, Any]] = []
     for position, (name, given) in enumerate(series.items()):
         values = np.array(given, dtype=np.float64)
         shade = ACCENT if colours is None else [colour(index) for index in colours]

@@ -102,5 +102,5 @@ def prediction_finding(labels: Sequence[str], winners: Ints, probabilities: Floa
     if len(winners) == 1:
         return f"Most likely {listed([labels[winners[0]]])}, at {percent(probabilities[0, winners[0]])}."
     counts = np.bincount(winners)
-    commonest = f"{listed([labels[counts.argmax()]])} ({percent(counts.max() / len(winners))})"
+    commonest = f"{listed([labels[int(counts.argmax())]])} ({percent(counts.max() / len(winners))})"
     return f"{counted(len(winners), 'row')} classified, most often as {commonest}."

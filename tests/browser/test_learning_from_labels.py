@@ -51,7 +51,7 @@ def test_classify_a_typed_row_and_open_naive_bayes_as_a_graph(page):
     expect(answer).to_contain_text("Most likely 'left'")
     expect(answer.locator("[data-figure=reasons]")).to_contain_text("support_calls = 6")
     page.get_by_role("button", name="Open as a graph").click()
-    expect(page.locator(".finding")).to_contain_text("A Bayesian network of 6 variables")
+    expect(page.get_by_text("A Bayesian network of 6 variables")).to_be_visible()
 
 
 def test_a_new_target_changes_places_with_the_old(page):

@@ -106,7 +106,7 @@ class Corpus:
         part = part_length(amounts)
         fitted = np.zeros(len(self.labels), np.bool_)
         fitted[train] = True
-        symbols = 1 + np.count_nonzero(np.bincount(self.texts.codes[np.repeat(fitted, self.texts.lengths)]))
+        symbols = 1 + int(np.count_nonzero(np.bincount(self.texts.codes[np.repeat(fitted, self.texts.lengths)])))
         for label in np.flatnonzero(amounts).tolist():
             steps = _steps_of(self._offsets, train[self.labels[train] == label], amounts[label])
             starts = np.linspace(0, max(len(steps) - part, 0), -(-len(steps) // part)).astype(np.int64)

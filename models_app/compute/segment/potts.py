@@ -146,7 +146,7 @@ def _add_up(pixels: Ints, labels: Ints, count: int) -> tuple[Ints, Ints, int, in
             sizes[label] += 1
             borders += int(x > 0 and labels[y, x - 1] != label) + int(y > 0 and labels[y - 1, x] != label)
             for channel in range(3):
-                value = np.int64(pixels[y, x, channel])
+                value = int(np.int64(pixels[y, x, channel]))
                 sums[label, channel] += value
                 squares += value * value
     return sizes, sums, squares, borders

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models_app.compute.arrays import Ints
+from models_app.compute.arrays import Bools, Ints
 
 _LABEL = re.compile(r"([BIESLU])(?:[-_](.+))?")
 UNTYPED = "span"
@@ -18,8 +18,8 @@ class Scheme:
 
     types: tuple[str, ...]
     type_of: Ints
-    opens: Ints
-    closes: Ints
+    opens: Bools
+    closes: Bools
 
     def spans(self, labels: Ints, offsets: Ints) -> Ints:
         """(spans, 3): first step, last step and type. A negative label is outside any span."""

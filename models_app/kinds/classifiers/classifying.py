@@ -162,23 +162,11 @@ def _by_weights(model: Classifier, rule: RowRule, fitted: NaiveBayes | Logistic,
     strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :_MOST_SHOWN]
     owners, columns = np.repeat(index, strongest.shape[1]), strongest.ravel()
     names = [predictor.name for predictor in numbers_first(rule.predictors)]
-    cells = {
-        each: table.text(names[each])[:EXPLAINED_ROWS].to_list()
-        for each in set(columns.tolist())
-        if table.has(names[each])
-    }
-    why = _reasons(
-        model,
-        table,
-        probabilities,
-        owners,
-        column=[names[each] for each in columns],
-        value=pl.Series(
-            [cells[each][row] if each in cells else None for row, each in zip(owners, columns, strict=True)],
-            dtype=pl.String,
-        ),
-        effect=effects[owners, columns],
-    )
+    shown = [names[column] for column in columns.tolist()]
+    cells = {name: table.text(name)[:EXPLAINED_ROWS].to_list() for name in set(shown) if table.has(name)}
+    values = [cells[name][row] if name in cells else None for row, name in zip(owners.tolist(), shown, strict=True)]
+    about = {"column": shown, "value": pl.Series(values, dtype=pl.String), "effect": effects[owners, columns]}
+    why = _reasons(model, table, probabilities, owners, **about)
     return _Answer(probabilities, probabilities.argmax(axis=1), why)
 
 
@@ -196,7 +184,7 @@ def _by_vote(model: Classifier, rule: RowRule, fitted: Knn, rows: Rows, table: T
         }
         caption = f"The fitted rows that voted, nearest first, for up to {EXPLAINED_ROWS} rows."
         why["neighbours"] = Sheet(pl.DataFrame(voters), "Why", caption)
-    far = np.count_nonzero(outliers)
+    far = int(outliers.sum())
     notes = (
         [f"Far from all that the model has seen, so that the label is a guess: {counted(far, 'row')}."] if far else []
     )
@@ -217,7 +205,7 @@ def _by_text(model: Classifier, rule: TextRule, table: Table) -> _Answer:
     frame = pl.DataFrame(found, {"owner": pl.Int64, "fragment": pl.String, "effect": pl.Float64}, orient="row")
     why = _reasons(model, table, probabilities, frame["owner"].to_numpy(), **frame.drop("owner").to_dict())
     known = np.diff(np.append(0, np.cumsum(texts.codes < texts.alphabet))[texts.offsets])
-    strange = np.count_nonzero(2 * known <= texts.lengths)
+    strange = int(np.sum(2 * known <= texts.lengths))
     note = (
         f"Empty, or mostly of {rule.unit} new to the model, so that the label is a guess: {counted(strange, 'text')}."
     )

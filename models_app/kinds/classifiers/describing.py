@@ -192,7 +192,7 @@ def _text_parts(model: Classifier, rule: TextRule) -> Parts:
 
 def _telling_fragments(model: Classifier, rule: TextRule) -> pl.DataFrame:
     tree, is_words = rule.fitted.tree, rule.unit == "words"
-    length = 1 if is_words else int(min(tree.order + 1, tree.lengths(len(tree.parents) - 1)))
+    length = 1 if is_words else int(np.count_nonzero(np.diff(tree.levels[1:])))
     nodes = tree.level(length)
     nodes = nodes[np.argsort(-tree.counts[nodes], kind="stable")[: 2_000_000 // len(model.classes)]]
     gains = rule.fitted.gains[nodes].toarray()

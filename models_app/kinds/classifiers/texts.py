@@ -145,5 +145,5 @@ def _cut(text: str, parts: int) -> list[str]:
 
 
 def _short_classes(classes: Sequence[str], amounts: Ints) -> list[str]:
-    short = [classes[label] for label in np.flatnonzero(amounts < part_length(amounts))]
+    short = [classes[label] for label in np.flatnonzero(amounts < part_length(amounts)).tolist()]
     return [f"There is far less text of {listed(short)} than of the rest: too little to judge fairly."] if short else []

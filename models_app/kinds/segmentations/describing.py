@@ -1,7 +1,5 @@
 """A segmentation's report, and one segment cut out of it. The pictures are the user's data, so none is public."""
 
-import io
-
 import numpy as np
 import polars as pl
 from PIL import Image
@@ -9,6 +7,7 @@ from rest_framework import serializers
 
 from models_app.compute.errors import unknown
 from models_app.figures.picture import picture
+from models_app.intake.images import read_pixels
 from models_app.kinds.contract import Inputs
 from models_app.kinds.options import Options
 from models_app.kinds.segmentations.model import Segmentation, as_file, painted
@@ -64,7 +63,7 @@ def isolate(model: Segmentation, inputs: Inputs) -> Report:
     if not 1 <= number <= model.segments:
         raise unknown("segment", number, range(1, model.segments + 1), "segment")
     found = _segments(model).row(number - 1, named=True)
-    photo = Image.open(io.BytesIO(model.photo), formats=("JPEG",))
+    photo = Image.fromarray(read_pixels(model.photo))
     backdrop = Image.new("RGB", photo.size, "#20222a" if np.mean(model.field.colours[number - 1]) > 128 else "#eceef3")
     cut_out = as_file(Image.composite(photo, backdrop, Image.fromarray(model.after == number - 1)), "JPEG", quality=85)
     return Report(

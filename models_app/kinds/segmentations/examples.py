@@ -13,7 +13,7 @@ _COLOURS = np.array([(150, 195, 235), (85, 145, 85), (45, 85, 160), (245, 205, 9
 
 def landscape(width: int = 480, height: int = 320, noise: float = 45.0) -> tuple[Ints, Ints]:
     """The pixels, and the true segment of each."""
-    y, x = np.ogrid[0 : 1 : height * 1j, 0 : 1.5 : width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[0 : 1 : height * 1j, 0 : 1.5 : width * 1j]
     truth = np.where(y > 0.48 + 0.09 * np.sin(6 * x) + 0.04 * np.sin(15 * x + 1), _HILLS, _SKY).astype(np.uint8)
     truth[((x - 0.65) / 0.5) ** 2 + ((y - 0.8) / 0.13) ** 2 < 1] = _LAKE
     truth[(x - 1.15) ** 2 + (y - 0.18) ** 2 < 0.12**2] = _SUN

@@ -9,6 +9,7 @@ from PIL import Image
 from models_app.compute.arrays import Ints
 from models_app.compute.errors import InputError
 from models_app.compute.segment.potts import Field, Tally
+from models_app.intake.images import read_pixels
 
 PREVIEW_SIDE = 900
 
@@ -53,7 +54,7 @@ def check(model: Segmentation) -> None:
         model.field.colours.shape == model.tally.colour_sums.shape == (count, 3)
         and model.tally.sizes.shape == (count,)
         and model.tally.sizes.sum() == model.width * model.height > 0
-        and model.before.shape == model.after.shape
+        and model.before.shape == model.after.shape == read_pixels(model.photo).shape[:2]
         and all(
             labels.dtype == np.uint8 and labels.ndim == 2 and labels.size and labels.max() < count
             for labels in (model.before, model.after)

@@ -53,9 +53,9 @@ def fit(inputs: Inputs) -> Tagger:
         baseline = float(np.mean((guessed == labels.codes)[held & labelled]))
 
     notes = list(read.sequences.notes)
-    if gaps := np.count_nonzero(~labelled):
+    if gaps := int(np.sum(~labelled)):
         notes.append(
-            f"{counted(gaps, 'step')} had no label, and served only as context. Label a blank if it means none."
+            f"{counted(gaps, 'step')} had no label, and served only as context. If a blank means “none”, write O."
         )
     if isinstance(fitted, Crf) and not fitted.converged:
         notes.append("The weights did not settle. Raise the regularisation.")

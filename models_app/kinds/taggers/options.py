@@ -10,7 +10,7 @@ METHODS = {"crf": "Conditional random field (CRF)", "hmm": "Hidden Markov model 
 
 
 class LabelOptions(SequenceOptions):
-    label = ColumnField(label="Labels", help_text="The column that holds the right label of each step.")
+    label = ColumnField(label="Labels", help_text="The column that holds the right label of each step.")  # type: ignore[assignment]
     labels = SequencesField(
         required=False, label="Labels as lists", help_text="With `sequences`: lists of the same lengths."
     )
