@@ -93,3 +93,21 @@ def test_simulated_data_leads_back_to_its_model(api):
     counted = api.fit("hmms", text, value="seen", group="case", label="truth")
     for table, keys in (("transitions", ("from", "to")), ("emissions", ("state", "symbol"))):
         assert counted.lookup(table, *keys) == approx(model.lookup(table, *keys), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("emissions", "text", "steps"),
+    [
+        ({"cold": 0.5, "hot": 0.5}, "cold", ["cold"]),
+        ({"cold": 0.5, "hot": 0.5}, "mild", ["mild"]),
+        ({"cold": 0.5, "hot": 0.5}, "cold\nhot\n\nhot", ["cold", "hot", None, "hot"]),
+        ({"cold": 0.5, "hot": 0.5}, "weather\ncold\nhot\ncold", ["cold", "hot", "cold"]),
+        ({"H": 0.5, "T": 0.5}, "HTH", ["H", "T", "H"]),
+        ({"rate": 9}, "30", [30]),
+        ({"rate": 9}, "30\n12", [30, 12]),
+        ({"rate": 9}, "30 12", [30, 12]),
+    ],
+)
+def test_typed_observations_are_read_as_the_model_has_them(api, emissions, text, steps):
+    model = api.post("hmms/", **TWO_STATES, emissions={"low": emissions, "high": emissions})
+    assert model.run("decode", text=text).column("path", "value") == steps

@@ -119,3 +119,10 @@ def test_an_empty_sequence_has_probability_one(lengths):
     assert not forward(trellis).log_likelihoods[empty].any()
     assert not viterbi(trellis).log_probabilities[empty].any()
     assert smooth(trellis).log_likelihoods == approx(forward(trellis).log_likelihoods)
+
+
+@pytest.mark.parametrize("states", [1, 8, 9, 21])
+def test_the_best_path_is_found_however_the_states_fill_their_blocks(states):
+    trellis = random_trellis(0, [3, 3], states, zeros=0.3)
+    paths, logs = every_path(trellis, 3, 6)
+    assert list(viterbi(trellis).states[3:]) == list(paths[logs.argmax()])

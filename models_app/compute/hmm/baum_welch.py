@@ -82,7 +82,7 @@ class Climb:
         if self.trace and not log_likelihood >= at_least:
             return False
         self.model, self._in_lanes = model, found.in_lanes
-        self._starts, self._moves, self._tally = found.starts, found.transitions, sum(found.tallies)
+        self._starts, self._moves, self._tally = found.starts, found.transitions, np.sum(found.tallies, axis=0)
         self.trace.append(log_likelihood)
         return True
 

@@ -26,7 +26,7 @@ def count_states(blank: Emission, seen: Observations, labels: Ints, states: int,
     moved = weights[1:] * (labels[:-1] >= 0)
     moved[firsts[1:] - 1] = 0
     moves = np.bincount(known[:-1] * states + known[1:], moved, states**2).reshape(states, states)
-    overall = as_shares(np.bincount(known, weights, states), 1 / states)
+    overall = as_shares(np.bincount(known, weights, states).astype(float), 1 / states)
     start = as_shares(np.bincount(known[firsts], weights[firsts], states) + smoothing, overall)
 
     def tally(emission: Any, first: int, stop: int) -> Any:

@@ -53,7 +53,7 @@ class Gaussian:
 
     @staticmethod
     def observed(data: Floats) -> Bools:
-        return ~np.isnan(data).all(axis=0)
+        return np.logical_not(np.isnan(data).all(axis=0))
 
     @cached_property
     def sds(self) -> Floats:

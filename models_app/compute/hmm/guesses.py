@@ -48,7 +48,7 @@ def first_guess(blank: Emission, data: Data, states: int, attempt: int, random: 
     shares = random.random((states, steps)) * blur / states
     shares[labels, np.arange(steps)] += 1
     if style == "restless":
-        transitions = random.dirichlet(np.ones(states), states)
+        transitions: Floats = random.dirichlet(np.ones(states), states)
     elif style == "clusters":
         seen = np.bincount(labels[:-1] * states + labels[1:], minlength=states**2).reshape(states, states)
         transitions = as_shares(seen + 1.0, 0.0)

@@ -42,7 +42,8 @@ class Windows:
 
     @cached_property
     def state_counts(self) -> Floats:
-        return np.bincount(self.runs.symbols[self.observed], self.runs.counts[self.observed], self.runs.alphabet)
+        runs = self.runs
+        return np.bincount(runs.symbols[self.observed], runs.counts[self.observed], runs.alphabet).astype(float)
 
     @cached_property
     def chances(self) -> Floats:

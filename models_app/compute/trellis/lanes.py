@@ -36,7 +36,7 @@ def _exp(exponent: float) -> float:
     rest, series = bounded - doublings * math.log(2), 0.0
     for coefficient in _SERIES:
         series = series * rest + coefficient
-    power = _float_from_bits((np.int64(doublings) + 1023) << 52)  # type: ignore[call-arg]
+    power = _float_from_bits((np.int64(doublings) + 1023) << 52)
     return series * power if exponent > _SMALLEST_EXPONENT else 0.0
 
 

@@ -7,8 +7,8 @@ repeated from those findings and, failing that, made one step at a time.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from operator import call
+from functools import partial, reduce
+from operator import add, call
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -90,7 +90,9 @@ def expect(
         return tally(data, cells), starts, moves, sequence_sums(evidence, offsets)
 
     tallies, starts, moves, log_likelihoods = zip(*parallel_map(work, layout.runs), strict=True)
-    return Expectation(list(tallies), sum(starts), sum(moves), np.concatenate(log_likelihoods), in_lanes=False)
+    return Expectation(
+        list(tallies), reduce(add, starts), reduce(add, moves), np.concatenate(log_likelihoods), in_lanes=False
+    )
 
 
 class _Lanes:
@@ -121,8 +123,10 @@ class _Lanes:
                 tallies, starts, moves, gains = zip(*results, strict=True)
                 by_piece = layout.lengths * self.shift + layout.opens * (self.start_shift - self.shift)
                 by_piece[np.concatenate([batch.pieces for batch in layout.batches])] += np.concatenate(gains)
-                log_likelihoods = np.bincount(layout.owners, by_piece, len(layout.weights))
-                return Expectation(list(tallies), sum(starts), sum(moves), log_likelihoods, in_lanes=True)
+                log_likelihoods = np.bincount(layout.owners, by_piece, len(layout.weights)).astype(float)
+                return Expectation(
+                    list(tallies), reduce(add, starts), reduce(add, moves), log_likelihoods, in_lanes=True
+                )
         return None
 
     def _forward(self, batch: Batch, opening: Floats) -> tuple[Floats, Floats, Floats]:

@@ -46,7 +46,7 @@ def scaled_chain(log_transitions: Floats) -> tuple[float, Floats, Floats]:
     states = len(log_transitions)
     shift = -np.inf
     for potential in log_transitions.flat:
-        shift = max(shift, potential)
+        shift = max(shift, float(potential))
     shift = shift if shift > -np.inf else 0.0
     transitions, log_arrivals = np.empty((states, states)), np.empty((states, states))
     for source in range(states):

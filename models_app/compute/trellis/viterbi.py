@@ -38,7 +38,9 @@ def viterbi(trellis: Trellis) -> Path:
     moves = padded.reshape(states, -1, _BLOCK).swapaxes(0, 1).copy()
 
     def decode(offsets: Ints) -> Floats:
-        sources, totals = np.empty((np.diff(offsets).max(initial=0), width), np.uint16), np.zeros(len(offsets) - 1)
+        # A row for each step. Its last block may spill into the next row, which is written later.
+        sources = np.empty(np.diff(offsets).max(initial=0) * states + _BLOCK, np.uint16)
+        totals = np.zeros(len(offsets) - 1)
         _decode(log_start, moves, cells, offsets, np.empty(states), np.empty((2, width)), sources, path, totals)
         return totals
 
@@ -67,8 +69,7 @@ def _decode(
         for step in range(length):
             before, reach = reach, reaches[step & 1]
             for block in range(len(moves) if step else 0):
-                into = slice(block * _BLOCK, None)
-                _advance(before, scores, moves[block], reach[into], sources[step, into])  # type: ignore[call-arg]
+                _advance(before, scores, moves, block, reach, sources, step * states)
             possible = False
             for state in range(states):
                 scores[state] = score = cells[state, first + np.uint64(step)]
@@ -81,7 +82,7 @@ def _decode(
         totals[sequence] += weight if length else 0.0
         for step in range(length - 1, -1, -1):
             path[first + np.uint64(step)] = chosen
-            chosen = sources[step, np.uint64(chosen)]
+            chosen = sources[np.uint64(step * states + chosen)]
 
 
 @bare_kernel
@@ -94,19 +95,20 @@ def _largest(reach: Floats, scores: Floats) -> tuple[int, float]:
 
 
 @intrinsic
-def _advance(typing_context: Any, *arrays: Any) -> Any:
-    """`_advance(before, scores, moves, reach, sources)` for one block of states, held in SIMD registers throughout:
+def _advance(typing_context: Any, *kinds: Any) -> Any:
+    """`_advance(before, scores, moves, block, reach, sources, row)`, with a block held in SIMD registers throughout:
 
-        reach[:_BLOCK] = ((before + scores)[:, None] + moves).max(axis=0)
-        sources[:_BLOCK] = ((before + scores)[:, None] + moves).argmax(axis=0)
+        weights = (before + scores)[:, None] + moves[block]
+        reach[block * _BLOCK :][:_BLOCK] = weights.max(axis=0)
+        sources[row + block * _BLOCK :][:_BLOCK] = weights.argmax(axis=0)
 
     The compiler will not vectorise a loop as short as a block, and this is nearly all of the work.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        values = cgutils.unpack_tuple(builder, arguments[0])
-        before, scores, moves, reach, sources = (
-            context.make_array(kind)(context, builder, value) for kind, value in zip(arrays, values, strict=True)
+        before, scores, moves, block, reach, sources, row = (
+            context.make_array(kind)(context, builder, value) if isinstance(kind, types.Array) else value
+            for kind, value in zip(kinds, cgutils.unpack_tuple(builder, arguments[0]), strict=True)
         )
         weights, places = ir.VectorType(ir.DoubleType(), _BLOCK), ir.VectorType(ir.IntType(16), _BLOCK)
 
@@ -118,18 +120,18 @@ def _advance(typing_context: Any, *arrays: Any) -> Any:
             cgutils.alloca_once_value(builder, weights(-np.inf)),
             cgutils.alloca_once_value(builder, places(0)),
         )
+        rows = builder.gep(builder.bitcast(moves.data, weights.as_pointer()), [builder.mul(block, scores.nitems)])
         with cgutils.for_range(builder, scores.nitems) as source:
-            row = builder.gep(builder.bitcast(moves.data, weights.as_pointer()), [source.index])
             terms = (builder.load(builder.gep(each.data, [source.index])) for each in (before, scores))
             so_far = repeated(builder.fadd(*terms), weights)
             weight, place = (
-                builder.fadd(so_far, builder.load(row, align=8)),
+                builder.fadd(so_far, builder.load(builder.gep(rows, [source.index]), align=8)),
                 builder.trunc(source.index, places.element),
             )
             is_better = builder.fcmp_ordered(">", weight, builder.load(top))
             builder.store(builder.select(is_better, weight, builder.load(top)), top)
             builder.store(builder.select(is_better, repeated(place, places), builder.load(chosen)), chosen)
-        for found, target in ((top, reach), (chosen, sources)):
-            builder.store(builder.load(found), builder.bitcast(target.data, found.type), align=2)
+        for found, target in ((top, reach.data), (chosen, builder.gep(sources.data, [row]))):
+            builder.store(builder.load(found), builder.gep(builder.bitcast(target, found.type), [block]), align=2)
 
-    return types.void(types.StarArgTuple(arrays)), generate
+    return types.void(types.StarArgTuple(kinds)), generate

@@ -101,7 +101,7 @@ def _effort(options: dict[str, Any]) -> Effort:
 
 def _column_names(sequences: Sequences, count: int, otherwise: str) -> tuple[str, ...]:
     roles = sequences.reading.roles
-    if len(roles.value) == count and not roles.split:
+    if len(roles.value) == count and not roles.split and roles.value != ("column_1",):
         return roles.value
     return (otherwise,) if count == 1 else tuple(f"{otherwise} {number + 1}" for number in range(count))
 

@@ -120,8 +120,8 @@ def _numbers_ahead(
     steps, cases, states = beliefs.shape
     each = outlook(emission, beliefs.transpose(1, 0, 2).reshape(-1, states))
     mixed = each if cases == 1 else outlook(emission, beliefs.mean(axis=1))
-    frame = _keys(*np.indices((cases, steps, len(model.columns))).reshape(3, -1), model.columns, ids, "column")
-    frame = pl.DataFrame(frame | {name: values.ravel() for name, values in vars(each).items()})
+    keys = _keys(np.indices((cases, steps, len(model.columns))).reshape(3, -1), model.columns, ids, "column")
+    frame = pl.DataFrame(keys | {name: values.ravel() for name, values in vars(each).items()})
     caption = f"Mixed over all states. {percent(COVERAGE)} of values should fall between low and high."
     expected, fans, ahead = [], {}, np.arange(1, steps + 1)
     for column, name in enumerate(model.columns[:MOST_TRACKS]):
@@ -160,7 +160,7 @@ def _window_forecast(model: WindowModel, inputs: Inputs) -> Report:
     step, case = np.divmod(cells.row, now.shape[0])
     order = np.argsort(case, kind="stable")
     frame = pl.DataFrame(
-        {**_keys(case[order], step[order], cells.col[order], model.states, ids), "probability": cells.data[order]}
+        {**_keys(np.array([case, step, cells.col])[:, order], model.states, ids), "probability": cells.data[order]}
     )
     mixed = (
         np.bincount(step * np.int64(runs.alphabet) + cells.col, cells.data, steps * runs.alphabet).reshape(steps, -1)
@@ -177,9 +177,8 @@ def _window_forecast(model: WindowModel, inputs: Inputs) -> Report:
     )
 
 
-def _keys(
-    cases: Ints, steps: Ints, places: Ints, names: tuple[str, ...], ids: pl.Series | None, heading: str = "state"
-) -> dict[str, Any]:
+def _keys(cells: Ints, names: tuple[str, ...], ids: pl.Series | None, heading: str = "state") -> dict[str, Any]:
+    cases, steps, places = cells
     whose = {} if ids is None else {"sequence": ids.gather(cases)}
     return {**whose, "step": steps + 1, heading: pl.Series(names, dtype=pl.String).gather(places)}
 
@@ -187,9 +186,7 @@ def _keys(
 def _chances(probabilities: Floats, names: tuple[str, ...], ids: pl.Series | None) -> pl.DataFrame:
     """From (steps, cases, names), with each case's rows together."""
     by_case = probabilities.transpose(1, 0, 2)
-    return pl.DataFrame(
-        {**_keys(*np.indices(by_case.shape).reshape(3, -1), names, ids), "probability": by_case.ravel()}
-    )
+    return pl.DataFrame({**_keys(np.indices(by_case.shape).reshape(3, -1), names, ids), "probability": by_case.ravel()})
 
 
 def _chart(probabilities: Floats, names: tuple[str, ...], title: str, step: str) -> Chart:

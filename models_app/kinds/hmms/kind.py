@@ -54,7 +54,7 @@ def _suggest(table: Table) -> Suggestion | None:
 def _warm_up() -> None:
     random = np.random.default_rng(0)
     runs = [random.integers(3, size=length).tolist() for length in (300, *range(2, 10))]
-    settings = [
+    settings: list[dict[str, Any]] = [
         {"emission": name, "states": 2, "restarts": 2, "max_iterations": 1}
         for name in ("categorical", "gaussian", "poisson")
     ]

@@ -84,7 +84,7 @@ class HiddenModel:
             (
                 sequences.symbols == self.symbols
                 if symbols
-                else np.shape(sequences.observed) == (sequences.steps, columns)
+                else getattr(sequences.observed, "shape", None) == (sequences.steps, columns)
             )
             and are_shares(training.shares, (count,))
             and are_shares(training.now, (len(sequences), count))

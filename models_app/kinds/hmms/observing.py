@@ -28,6 +28,7 @@ from models_app.kinds.sequence_options import (
 from models_app.report import Public
 from models_app.wording import number
 
+_SEPARATOR, _LETTER = re.compile(r"[\s,;>→]"), re.compile(r"[^\W\deE]")
 _COUNT_NAME = re.compile(
     r"(?i)count(?!r|y)|^(n|num|number)(\b|_)|events|arrivals|calls|cases|claims|defects|errors|visits|goals"
 )
@@ -127,7 +128,8 @@ class Subject:
 
 
 def fitted_sequences(model: Model) -> Sequences | None:
-    return model.sequences if isinstance(model, WindowModel) else model.training and model.training.sequences
+    keeper = model if isinstance(model, WindowModel) else model.training
+    return keeper.sequences if keeper else None
 
 
 def subject_size(model: Model, inputs: Inputs) -> Size:
@@ -145,7 +147,7 @@ def subject_of(model: Model, inputs: Inputs) -> Subject:
             raise InputError("This applies to new data. Give a `dataset` or `text` with it.", named[0])
         return Subject(fitted, False, [])
     sequences = read_sequences(
-        _with_typed_rows(model, inputs), numeric=not model.symbols, fitted=model.reading, known=model.symbols
+        _with_typed_steps(model, inputs), numeric=not model.symbols, fitted=model.reading, known=model.symbols
     )
     if isinstance(model, HiddenModel) and not model.symbols and sequences.values.shape[1] != len(model.columns):
         wanted = " and ".join(map(quoted, model.columns))
@@ -154,15 +156,29 @@ def subject_of(model: Model, inputs: Inputs) -> Subject:
     return Subject(replace(sequences, weights=None), True, [*map(Public, unknown), *sequences.notes])
 
 
-def _with_typed_rows(model: Model, inputs: Inputs) -> Inputs:
-    """Several columns are typed a step to a line, or with semicolons between the steps."""
+def _with_typed_steps(model: Model, inputs: Inputs) -> Inputs:
+    """A few typed steps can look like a header or a string of characters, but the model knows what a step is."""
     source = "history" if "history" in inputs.options else "text"
     typed = inputs.options.get(source)
-    if isinstance(model, WindowModel) or len(model.columns) < 2 or not isinstance(typed, str):
+    if not isinstance(typed, str) or not typed.strip() or {"split", "value", "first_step"} & set(inputs.options):
         return inputs
-    lines = [line.strip() for line in re.split(r"[\n>]" if "\n" in typed.strip() else "[;>]", typed) if line.strip()]
-    if not lines or re.search(r"[^\W\deE]", lines[0]):
-        return inputs
-    steps = [re.split(r"\s*[;\t]\s*|,\s+|\s+" if re.search(r"[;\s]", line) else ",", line) for line in lines]
+    has_columns = isinstance(model, HiddenModel) and len(model.columns) > 1
+    steps = _rows_of_numbers(typed.strip()) if has_columns else _step_a_line(typed.strip(), model.symbols)
     options = {name: value for name, value in inputs.options.items() if name != source}
-    return replace(inputs, options={**options, "history": steps})
+    return replace(inputs, options={**options, "history": steps}) if steps else inputs
+
+
+def _step_a_line(typed: str, symbols: tuple[str, ...]) -> list[str]:
+    lines = [line.strip() for line in typed.splitlines()]
+    if any(_SEPARATOR.search(line) for line in set(lines) - set(symbols)):
+        return []
+    is_one_word = len(lines) == 1 and any(len(symbol) > 1 for symbol in symbols)
+    return lines if (lines[0] in symbols or is_one_word if symbols else not _LETTER.search(lines[0])) else []
+
+
+def _rows_of_numbers(typed: str) -> list[list[str]]:
+    """A step to a line, or with semicolons between the steps."""
+    lines = [line.strip() for line in re.split("\n" if "\n" in typed else "[;>]", typed) if line.strip()]
+    if not lines or _LETTER.search(lines[0]):
+        return []
+    return [re.split(r"\s*[;\t]\s*|,\s+|\s+" if re.search(r"[;\s]", line) else ",", line) for line in lines]

@@ -7,6 +7,7 @@ import polars as pl
 
 from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.errors import quoted
+from models_app.compute.hmm.gaussian import Gaussian
 from models_app.compute.trellis import Trellis, forward, smooth, viterbi
 from models_app.compute.trellis.potentials import sequence_sums
 from models_app.figures.curve import Line, curves
@@ -186,7 +187,7 @@ def score(model: Model, inputs: Inputs) -> Report:
     subject = subject_of(model, inputs)
     sequences, public, offsets = subject.sequences, subject.public, subject.sequences.offsets
     unknown = sequences.codes >= len(model.symbols) if model.symbols else np.zeros(sequences.steps, np.bool_)
-    given = (sequences.codes >= 0) & ~unknown if model.symbols else ~np.isnan(sequences.values).all(axis=1)
+    given = (sequences.codes >= 0) & ~unknown if model.symbols else Gaussian.observed(sequences.values.T)
     if isinstance(model, WindowModel):
         evidence = np.log(
             model.windows.blended(model.windows.runs.trace(sequences.codes, offsets).contexts, sequences.codes)
