@@ -86,9 +86,9 @@ def _as_table(
     forced = overrides.layout == "table" or overrides.header is True
     lines = text.lines
     if not delimiter and overrides.skip is None and (titles := _title_lines(text)):
-        draft = read_column(text.below(titles), overrides)
-        draft.understood.append(f"the title {quoted(lines[0])} skipped")
-        return draft
+        column = read_column(text.below(titles), overrides)
+        column.understood.append(f"the title {quoted(lines[0])} skipped")
+        return column
     # A date and a time, or a number and its unit, make one cell.
     spaced = (
         split == " "
