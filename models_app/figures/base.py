@@ -37,7 +37,8 @@ def safe(text: object, width: int = 200) -> str:
     """A user's text, cut to `width`, in a form that plotly shows as it is rather than as HTML or a template."""
     shown = str(text)
     if len(shown) > width:
-        shown = shown[: width - 1] + "…"
+        tail = width // 3  # Addresses and numbered names differ at their ends.
+        shown = shown[: width - 1 - tail] + "…" + shown[len(shown) - tail :]
     return html.escape(shown, quote=False).replace("%{", "%&#123;")
 
 

@@ -11,7 +11,7 @@ from rest_framework.serializers import ValidationError
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.intake.read import read_text, table_from_rows
 from models_app.intake.sequences.grid import GRIDS
-from models_app.intake.sequences.guessing import guess_group
+from models_app.intake.sequences.guessing import guess_group, series_column
 from models_app.intake.sequences.inline import read_lists, split_run
 from models_app.intake.sequences.model import Reading, Sequences
 from models_app.intake.sequences.read import TEXT_STEPS, Wanted, read_table
@@ -216,7 +216,12 @@ def read_sequences(
 
 def _with_warning(sequences: Sequences, table: Table) -> Sequences:
     roles = sequences.reading.roles
-    if roles.row_per_step and not roles.group and (case := guess_group(table, (*roles.value, roles.time, roles.label))):
+    if roles.group or not roles.row_per_step:
+        return sequences
+    case = guess_group(table, (*roles.value, roles.time, roles.label))
+    if not case and roles.time and table.column(roles.time).distinct <= table.rows / 2:
+        case = series_column(table, table.column(roles.time))
+    if case and case.name not in roles.value:
         return sequences.noting(
             f"All rows were read as one sequence. If {quoted(case.name)} tells cases apart, choose it as the case."
         )

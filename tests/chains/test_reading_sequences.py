@@ -160,3 +160,12 @@ def test_a_shuffled_log_is_ordered_as_a_stable_sort_would(cases):
     first_seen = {case: place for place, (case, _) in reversed(list(enumerate(rows)))}
     expected = sorted(range(len(rows)), key=lambda row: (first_seen[rows[row][0]], rows[row][1]))
     assert (read(text, value="state", group="case", time="time", step="event").rows - 1).tolist() == expected
+
+
+def test_series_that_were_read_as_one_are_pointed_out():
+    text = "day,town,sky\n" + "".join(f"{day},{town},s{day}\n" for day in (1, 2, 3) for town in ("Ayr", "Ely"))
+    assert "If 'town' tells cases apart" in read(text, value="sky", time="day").notes[-1]
+
+
+def test_bins_are_in_rising_order():
+    assert read("x\n12\n1\n7\n", recode={"x": {"bins": [5, 10]}}).symbols == ("under 5", "5 to under 10", "10 and over")

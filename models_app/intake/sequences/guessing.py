@@ -106,7 +106,7 @@ def guess_group(table: Table, besides: tuple[str | None, ...] = ()) -> Column | 
     return max(named, key=lambda each: ("case" in each.name.lower(), each.is_id, -each.missing), default=None)
 
 
-def _series_column(table: Table, time: Column) -> Column | None:
+def series_column(table: Table, time: Column) -> Column | None:
     """Times that repeat belong to several series. This column tells them apart, having each time about once."""
     labels = [each for each in table.columns if each is not time and (each.type == "text" or each.whole)]
     enough = (
@@ -126,7 +126,7 @@ def _long(table: Table, numeric: bool) -> Guess | None:
     time = max(timed, key=lambda each: (each.type == "time", -each.missing, each.distinct), default=None)
     group = guess_group(table, (time.name if time else None,))
     if time and not group and time.distinct <= table.rows / 2:
-        group = _series_column(table, time)
+        group = series_column(table, time)
         time = time if group else None
     free = [each for each in table.columns if each not in (time, group) and not each.is_id]
     states = [each for each in free if _holds_labels(each, table)]

@@ -41,6 +41,7 @@ def _ordered(found: pl.Series, known: Sequence[str]) -> pl.Series:
     first = pl.Series("name", known, pl.String)
     name = pl.col("name")
     order = (
+        ~name.str.contains(r"^under -?\d"),  # the lowest of a column's bins
         name.cast(pl.Float64, strict=False),
         name.str.extract(r"^(\D*)").str.to_lowercase(),
         name.str.extract(r"([0-9]+)").cast(pl.Float64, strict=False),

@@ -15,6 +15,7 @@ from models_app.report import Chart, Report, Sheet
 from models_app.wording import counted, number, percent
 
 _MOST_SMOOTHED_ROWS = 250_000
+_MOST_GRAPH_LETTERS = 400
 
 
 def describe_transitions(chain: Chain, evidence: Evidence | None) -> Report:
@@ -137,6 +138,8 @@ def _matrix(chain: Chain, has_counts: bool) -> Chart:
 
 def _graph(chain: Chain) -> Chart:
     states = chain.commonest(MOST_STATES)
+    if sum(map(len, chain.named(states))) > _MOST_GRAPH_LETTERS:
+        states = chain.commonest(MOST_STATES // 2)
     figure = state_graph(
         chain.named(states), chain.walk.among(states), shares=chain.shares[states], colours=chain.colours(states)
     )
