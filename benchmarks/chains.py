@@ -80,7 +80,7 @@ def event_log(shuffled):
 
         job = f"Event log of 2 million rows, {'shuffled' if shuffled else 'in time order'}: upload to fitted chain"
         peers = {named("pandas"): lambda: answers.update(theirs=with_pandas(path))}
-        yield race(job, ours, peers, 2, repeats=2, warm=False)
+        yield race(job, ours, peers, 2, repeats=3, warm=False)
         rows = answers["ours"]["tables"]["transitions"]["rows"]
         assert all(answers["theirs"].loc[row["from"], row["to"]] == row["count"] for row in rows)
 
