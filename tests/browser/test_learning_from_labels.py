@@ -9,12 +9,13 @@ from models_app.kinds.taggers.examples import requests
 from tests.graph_engine.test_learning_through_the_api import voyage
 
 
-def choose(page, control, name, content):
-    page.locator(control).set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
+def drop(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("drop-zone input[type=file]").set_input_files(file)
 
 
 def start(page, content, tile):
-    choose(page, "drop-zone input[type=file]", "data.csv", content)
+    drop(page, "data.csv", content)
     page.wait_for_url("**/datasets/*/")
     page.get_by_role("link", name=tile).first.click()
 
@@ -80,9 +81,7 @@ def test_fit_a_tagger_tag_a_sentence_and_compare_the_twins(page):
 
 
 def test_segment_an_image_download_the_mask_and_refit(page):
-    page.goto("/new/segmentations/")
-    choose(page, "#fit input[type=file]", "view.png", landscape_file(150, 100).content)
-    page.get_by_role("button", name="Segment").click()
+    drop(page, "view.png", landscape_file(150, 100).content)
     expect(page.locator("[data-figure=after] image")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the mask").click()

@@ -33,4 +33,5 @@ SEGMENTATIONS: Kind[Segmentation] = Kind(
     ),
     exports=(Export("mask", "Mask (PNG)", lambda model: File("mask.png", model.mask, "image/png")),),
     examples=EXAMPLES,
+    opens=(".png", ".jpg", ".jpeg"),
 )
