@@ -105,10 +105,15 @@ def with_dynamax(model, values):
     )
 
 
-def against(job, ours, peers, goal, agree):
-    """The call that checks a peer's answer also warms it. One that takes seconds is not repeated."""
+def against(job, ours, peers, goal, agree, trial):
+    """The call that checks a peer's answer also warms it. One that takes seconds is not repeated.
+
+    hmmlearn can take minutes over many sequences, so it sits out where a `trial` on a hundredth shows it far behind.
+    """
     seconds, theirs = best_time(ours, 7), {}
     for name, peer in peers.items():
+        if theirs and trial and 100 * best_time(trial, 1) > 2 * min(theirs.values()):
+            continue
         first = peer_time(lambda peer=peer: agree(peer()), 1, warm=False)
         theirs[name] = first if first > 2 else min(first, peer_time(peer, 3 if first < 0.2 else 1, warm=False))
     fastest = min(theirs, key=theirs.get)
@@ -137,10 +142,11 @@ def race_on(emission, states, sequences):
         assert np.mean(theirs == path) > 0.999
 
     path = decode()
+    trials = with_hmmlearn(model, values[: sequences // 100]) if sequences > 1 else (None, None)
     shape = f"{emission}, {states} states, {sequences:,} × {values.shape[1]:,} steps"
     iterations, decoders = ({name: peer[job] for name, peer in peers.items()} for job in range(2))
-    yield against(f"Baum-Welch iteration: {shape}", iterate, iterations, 4, same_likelihood)
-    yield against(f"Viterbi: {shape}", decode, decoders, 2, same_path)
+    yield against(f"Baum-Welch iteration: {shape}", iterate, iterations, 4, same_likelihood, trials[0])
+    yield against(f"Viterbi: {shape}", decode, decoders, 2, same_path, trials[1])
 
 
 def shapes(emission, counts):

@@ -1,14 +1,21 @@
 import { applyConditions } from "./forms.js";
 
 const form = document.getElementById("fit");
-const [moves, shown] = ["matrix", "emissions"].map((name) => form.querySelector(`[data-field=${name}] number-grid`));
+const [moves, ...followers] = ["matrix", "emissions", "start"].map((name) => form.querySelector(`[data-field=${name}] number-grid`));
+let states = [...moves.rows];
 
-/** The rows of what each state shows follow the states of the transition matrix, so that each is named only once. */
+/** The rows of the other grids follow the states of the transition matrix, so that each is named only once. */
 function followStates() {
-  if (moves.rows.length === shown.rows.length && moves.rows.every((name) => shown.rows.includes(name))) return;
-  shown.rows = [...moves.rows];
-  shown.cells = shown.rows.map((_, row) => shown.cells[row] ?? []);
-  shown.show();
+  if (JSON.stringify(states) === JSON.stringify(moves.rows)) return;
+  for (const grid of followers) {
+    // A grid that was saved or pasted may have names of its own, or have these in another order.
+    if (grid.rows.some((name) => name && !states.includes(name))) continue;
+    const inStep = grid.rows.every((name, row) => !name || name === states[row]);
+    grid.cells = moves.rows.map((_, row) => grid.cells[inStep ? row : grid.rows.indexOf(states[row])] ?? []);
+    grid.rows = [...moves.rows];
+    grid.show();
+  }
+  states = [...moves.rows];
 }
 
 /** Choosing a dataset loads the form again, which must not undo the choices above it. */

@@ -14,7 +14,7 @@ from models_app.compute.trellis.smoothing import expect
 
 _PLAIN_ITERATIONS, _CYCLE = 10, 3
 _LANES_RETRY = 20
-_ROUNDING = 1e-13
+_ROUNDING = 1e-10
 
 
 class Climb:

@@ -99,7 +99,7 @@ def distribution_charts(model: HiddenModel, emission: Gaussian | Poisson, traini
         caption = "Each state's fitted curve, over the data's histogram." + only(shown, model.states, "state")
         caption += " Far outliers lie off the chart." * bool(counts.sum() < len(sample))
         charts["distributions" + f"_{column + 1}" * bool(column)] = Chart(
-            figure, f"How {name} varies in each state", caption
+            figure, f"The spread of {name} in each state", caption
         )
     return charts
 

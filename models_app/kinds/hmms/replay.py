@@ -227,7 +227,9 @@ def score(model: Model, inputs: Inputs) -> Report:
     if isinstance(model, WindowModel):
         notes.append(subject.said("Shorter windows are blended in, so that no known symbol is impossible."))
     top = steps.row(int(worst[0]), named=True)
-    place = f"step {top['step']:,}" + (f" ({top['time']})" if top.get("time") is not None else "")
+    place = f"step {top['step']:,}" + (
+        f" ({str(top['time']).removesuffix(' 00:00:00').removesuffix('.0')})" if top.get("time") is not None else ""
+    )
     finding = f"The most surprising observation is at {place}."
     if len(sequences) > 1:
         finding = f"The most unusual of {len(sequences):,} sequences is {quoted(scores['sequence'][0])}."
