@@ -118,6 +118,7 @@ def end(process):
 
 @contextlib.contextmanager
 def serving(**environment):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a time-out still stops the server.
     with tempfile.TemporaryDirectory(prefix="markovsite-", ignore_cleanup_errors=True) as home:
         server = Server(home, **environment)
         try:

@@ -10,33 +10,49 @@ from models_app.wording import number, percent
 
 MOST_ROWS = 2_000_000
 _MOST_ROWS_SHOWN = 1_000
-# The column that a table is about, where it has several numbers.
-_MEASURES = ("probability", "removal_effect", "mean", "rate", "weight", "strength", "share", "size", "count")
+# The tables that are a model's parameters, most telling first: the columns that name a row, and those that measure it.
+_COMPARED = {
+    "transitions": (("from", "to"), ("probability", "weight")),
+    "attribution": (("state",), ("removal_effect",)),
+    "emissions": (("state", "symbol", "column"), ("probability", "mean", "rate")),
+    "start": (("state",), ("probability",)),
+    "stationary": (("state",), ("probability",)),
+    "edges": (("from", "to"), ()),
+    "probabilities": (("variable", "state", "given"), ("probability",)),
+    "potentials": (("factor", "entry"), ("potential", "value", "weight")),
+    "profiles": (("cluster", "column", "value"), ("mean",)),
+    "clusters": (("cluster",), ("size",)),
+    "scores": (("label",), ("f1",)),
+    "weights": (("column", "value", "feature", "label"), ("weight",)),
+    "segments": (("segment",), ("share",)),
+}
 
 
 def differences(first: Report, second: Report) -> Report:
     tables, figures, notes, largest = {"summary": _summaries(first, second)}, {}, [], []
-    for name, sheet in first.tables.items():
-        other = second.tables.get(name)
-        changes = _changes(sheet.frame, other.frame) if other and sheet.public else None
+    for name in (name for name in _COMPARED if name in first.tables and name in second.tables):
+        sheet = first.tables[name]
+        changes = _changes(sheet.frame, second.tables[name].frame, *_COMPARED[name])
         if changes is None or changes.is_empty():
             continue
         is_probability = "probability" in sheet.frame.columns
         tables[name] = Sheet(
             changes.head(_MOST_ROWS_SHOWN), f"{sheet.title}: what differs", "Largest difference first."
         )
-        figures[name] = _drawn(changes, sheet.title, is_probability)
+        figures[name] = _drawn(changes, name, sheet.title, is_probability)
         if changes.height > _MOST_ROWS_SHOWN:
             notes.append(
                 f"{sheet.title}: these are the {_MOST_ROWS_SHOWN:,} largest of {changes.height:,} differences."
             )
         *labels, before, after, _ = changes.row(0)
         written = percent if is_probability else number
-        largest.append(f"in {sheet.title.lower()}, {_joined(labels)} goes from {written(before)} to {written(after)}")
+        largest.append(
+            f"in {sheet.title.lower()}, {_joined(name, labels)} goes from {written(before)} to {written(after)}"
+        )
     same = tables["summary"].frame.select((pl.col("first") == pl.col("second")).all()).item()
     unchanged = "The two agree in every figure that they share." if same else "The two differ in their key figures."
     return Report(
-        finding=f"The largest difference: {largest[0]}." if largest else unchanged,
+        finding=f"The two differ: {largest[0]}." if largest else unchanged,
         summary={"first": first.summary, "second": second.summary},
         tables=tables,
         figures=figures,
@@ -66,13 +82,14 @@ def _shown(value: object) -> str:
     return number(value) if isinstance(value, int | float) else "–" if value is None else str(value)[:200]
 
 
-def _changes(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame | None:
+def _changes(
+    first: pl.DataFrame, second: pl.DataFrame, names: tuple[str, ...], measures: tuple[str, ...]
+) -> pl.DataFrame | None:
     """The rows whose measure differs. A row that one side lacks counts as 0 there, and a row with no measure as 1."""
-    shared = {name: dtype for name, dtype in first.schema.items() if name in second.columns}
-    keys = [name for name, dtype in shared.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]
-    numbers = [name for name, dtype in shared.items() if dtype.is_numeric() and second.schema[name].is_numeric()]
-    measure = next((name for name in _MEASURES if name in numbers), None)
-    if not keys or (numbers and not measure) or {"first", "second", "difference"} & set(keys):
+    shared = set(first.columns) & set(second.columns)
+    measure = next((name for name in measures if name in shared and first.schema[name].is_numeric()), None)
+    keys = [name for name in names if name in shared]
+    if not keys or (measures and not measure):
         return None
     value = pl.col(measure).cast(pl.Float64) if measure else pl.lit(1.0)
     sides = [
@@ -89,11 +106,11 @@ def _changes(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame | None:
     return both.filter(size > 1e-12).sort(size, descending=True, maintain_order=True)
 
 
-def _joined(labels: list[str] | tuple[str, ...]) -> str:
-    return " → ".join(label for label in labels if label)
+def _joined(table: str, labels: list[str] | tuple[str, ...]) -> str:
+    return (" → " if _COMPARED[table][0] == ("from", "to") else ", ").join(label for label in labels if label)
 
 
-def _drawn(changes: pl.DataFrame, title: str, is_probability: bool) -> Chart:
+def _drawn(changes: pl.DataFrame, table: str, title: str, is_probability: bool) -> Chart:
     written, labels = percent if is_probability else number, changes.columns[:-3]
     if labels == ["from", "to"] and is_probability:
         sources, targets = (changes[side].drop_nulls().unique().sort().to_list() for side in labels)
@@ -103,6 +120,6 @@ def _drawn(changes: pl.DataFrame, title: str, is_probability: bool) -> Chart:
             caption = "The second less the first: blue rose and orange fell."
             return Chart(heatmap(grid, sources, targets, written=written, signed=True), title, caption)
     top = changes.head(MOST_BARS // 2)
-    names = [_joined(row) for row in top.select(labels).rows()]
+    names = [_joined(table, row) for row in top.select(labels).rows()]
     figure = bars(names, {"First": top["first"], "Second": top["second"]}, written=written)
     return Chart(figure, title, "The largest differences." if top.height < changes.height else "")
