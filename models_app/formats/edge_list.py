@@ -38,6 +38,7 @@ def recognise(header: Sequence[str]) -> EdgeColumns | None:
     found: dict[str, dict[str, str]] = {}
     for column in header:
         key = re.sub(r"[\W_]", "", column.lower())
+        key = re.sub(r"(?<=[a-z])(node|vertex)(?=(id|name|label)?\Z)", "", key)
         role = re.sub(r"(id|name|label)\Z", "", key)
         if key:
             found.setdefault(role, {})[key.removeprefix(role)] = column

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     rf"|(?P<quoted>{STRING}|“[^“”]*+”)|(?P<name>(?:\w++|(?!{ARROW}|(?<=\s)#\s)[^;；\r\n,，\"])++)|(?P<stray>.))",
     re.DOTALL,
 )
-_NOT_AN_ARROW = re.compile(r"\s[-~]\s|>(?!=?\s?\d)|=>|[<-]\Z|\A-(?!\d)")
+_NOT_AN_ARROW = re.compile(r"\s[-~]\s|>(?!=?\s?\d)|=>|[<-]\Z|\A-(?!\d)|[{}|]|\]\[")
 _PLAIN_NAME = re.compile(r"\w+([ .-]\w+)*\Z")
 _HOW = "Write an edge as a -> b, or as a -- b if it has no direction, and put quotes around a name with punctuation."
 
@@ -85,7 +85,7 @@ def _statements(text: str) -> Iterator[tuple[str, list[list[str]], list[str]]]:
 
 def _name(typed: str, is_quoted: bool) -> str:
     name = tidy((unquoted(typed) if typed[0] == '"' else typed[1:-1]) if is_quoted else " ".join(typed.split()))
-    if not name or (not is_quoted and _NOT_AN_ARROW.search(name)):
+    if not name or (not is_quoted and (_NOT_AN_ARROW.search(name) or name.count("(") != name.count(")"))):
         raise InputError(f"{quoted(typed.strip())} is neither a name nor an edge. {_HOW}")
     return name
 

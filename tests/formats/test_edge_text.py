@@ -52,6 +52,9 @@ def test_names_keep_their_spaces_hyphens_and_signs():
         ("a > b", "neither a name nor an edge"),
         ("a>b", "neither a name nor an edge"),
         ("a => b", "neither a name nor an edge"),
+        ("a -> (b, c)", "neither a name nor an edge"),
+        ("a -> {b c}", "neither a name nor an edge"),
+        ("[a][b|a]", "neither a name nor an edge"),
         ("a ->> b", "neither a name nor an edge"),
     ],
 )

@@ -94,7 +94,7 @@ def test_inputs_make_a_conditional_random_field(api):
         ({"required": "class -- sex"}, "which way"),
         ({"required": "class"}, "not a whole edge"),
         ({"required": "class -> sex", "forbidden": "* -> sex"}, "both required and forbidden"),
-        ({"required": "class, age -> sex", "max_parents": 1}, "2 required parents"),
+        ({"required": "class, age -> sex", "max_parents": 1}, "more parents than the 1 allowed"),
         ({"forbidden": "class -> name"}, "no variable 'name'"),
     ],
 )

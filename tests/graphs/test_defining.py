@@ -155,3 +155,7 @@ def test_the_cost_of_a_small_but_dense_field_is_known_before_it_is_paid():
     factors = [{"scope": list(pair), "values": [1.0] * 1600} for pair in combinations(names, 2)]
     options = {"variables": dict.fromkeys(names, states), "factors": factors, "directed": False}
     assert GRAPHS.estimate(Inputs(GRAPHS.options().run_validation(options))).bytes > 8 * 40**4
+
+
+def test_single_dashes_are_said_to_make_no_edge(define):
+    assert "One dash makes no edge" in define(edges="a-b; b-c").notes[0]

@@ -24,6 +24,9 @@ def generations(answer):
         "Child ID;Parent ID\r\n3;1\r\n3;2\r\n5;3\r\n5;4\r\n5;4\r\n",
         "id,father,mother\n1,0,0\n2,,\n3,1,2\n4,NA,NA\n5,3,4\n",
         "id,father,mother\n1,,\n2,0.0,\n3,1.0,2.0\n4,,\n5,3.0,4.0\n",
+        "From Node,To Node\n1,3\n2,3\n3,5\n4,5\n",
+        "1,3,Ann,Cy\n2,3,Bo,Cy\n3,5,Cy,Ed\n4,5,Di,Ed\n",
+        "1,Ann,3,Cy\n2,Bo,3,Cy\n3,Cy,5,Ed\n4,Di,5,Ed\n",
         "NaN,1\n1,3\n2,3\n3,5\n4,5\n",
         "1 -> 3\n2 -> 3\n3, 4 -> 5\n",
         gzip.compress(b"from\tto\n1\t3\n2\t3\n3\t5\n4\t5\n"),
@@ -52,6 +55,15 @@ def test_a_first_row_that_might_be_a_header_is_noted(define):
     network = define("rain,wet\nsprinkler,wet\n")
     assert len(network.graph.edges) == 2
     assert "first row" in network.notes[0]
+
+
+@pytest.mark.parametrize("header", ["V1,V2", "node1,node2", "source_node,target_node"])
+def test_a_header_above_names_is_no_edge(define, header):
+    assert define(f"{header}\nrain,wet\nwet,slip\n").graph.names == ("rain", "wet", "slip")
+
+
+def test_numbered_names_are_no_header(define):
+    assert define("n1,n2\nn2,n3\n").graph.names == ("n1", "n2", "n3")
 
 
 def test_a_single_row_is_one_edge(define):

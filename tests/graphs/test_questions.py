@@ -118,3 +118,8 @@ def test_evidence_too_unlikely_for_a_float_does_not_read_as_zero(define, ask):
     answer = ask(network, "query", evidence=dict.fromkeys(names, "yes"))
     assert answer.summary["log_evidence"] == approx(100 * math.log(1e-6))
     assert "1 in 10^600" in answer.finding
+
+
+def test_a_misspelt_column_of_the_rows_to_classify_is_named(lawn, ask):
+    answer = ask(lawn, "classify", target="rain", rows=[{"wet": "yes", "sprnkler": "no", "who": "Bo"}], keep=["who"])
+    assert "no such variable: 'sprnkler'. It has" in answer.notes[0]

@@ -122,6 +122,8 @@ def _declared(typed: TypedEdges, options: dict[str, Any], directed: bool) -> Ass
         raise InputError(f"There is no variable {quoted(min(strange))} to show a name for.", "labels")
     if typed.names and (alone := states.keys() - set(typed.names)):
         assembly.notes.append(f"No edge mentions {listed(sorted(alone))}, which therefore stands alone.")
+    if typed.directed is None and (dashed := [name for name in typed.names if "-" in name]):
+        assembly.notes.append(f"One dash makes no edge, so each of {listed(dashed)} is a variable. Write -- or ->.")
     spellings = Counter(map(str.casefold, assembly.names))
     if twins := [name for name in assembly.names if len(name) > 1 and spellings[name.casefold()] > 1]:
         assembly.notes.append(f"{listed(twins)} differ only in capitals, and are separate variables.")

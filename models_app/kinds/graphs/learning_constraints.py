@@ -71,7 +71,8 @@ def _check(variables: Graph, search: Search) -> None:
         parents = search.required[search.required[:, 1] == child, 0].tolist()
         if len(parents) > search.most_parents:
             raise InputError(
-                f"{quoted(names[child])} has {len(parents)} required parents, which is more.", "max_parents"
+                f"The required edges give {quoted(names[child])} more parents than the {search.most_parents} allowed.",
+                "max_parents",
             )
         if prod(variables.shape([*parents, child])) > MAX_FAMILY_CELLS:
             raise InputError(

@@ -157,6 +157,9 @@ def _classify(network: Network, inputs: Inputs) -> Report:
     if not any(map(table.has, others)):
         raise InputError(f"None of the columns is a variable to predict from. Those are {listed(others)}.")
     codes, notes = case_codes(table, graph, network.learned)
+    used = {table.column(name).name for name in (*graph.names, *inputs.options.get("keep", ())) if table.has(name)}
+    if unused := [column.name for column in table.columns if column.name not in used and not column.is_id]:
+        notes.append(f"Not used, since the graph has no such variable: {listed(unused)}. It has {listed(others)}.")
     predicted = network.engine.classify(target, codes)
     chances, states = predicted.probabilities, graph.states[target]
     possible = ~np.isnan(chances[:, 0])
