@@ -1,18 +1,28 @@
 """Which columns make a point, and under which metric, where the user has not said."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import numpy as np
+
 from models_app.compute.errors import InputError, listed
+from models_app.intake.numbers import is_number
 from models_app.intake.predictors import default_columns
+from models_app.intake.profile import sample_of
 from models_app.intake.sequences.guessing import guess_roles
+from models_app.intake.sequences.symbols import ARROWS, pieces
 from models_app.intake.table import Column, Table
 from models_app.wording import counted
 
 _LATITUDE = re.compile(r"(?i)(?<![a-z])lat(itude)?(?![a-z])")
 _LONGITUDE = re.compile(r"(?i)(?<![a-z])(lon|lng|long|longitude)(?![a-z])")
+_PLAIN_AXIS = re.compile(r"(?i)[xyz]|column_\d+")
+_ON_COORDINATES = ("euclidean", "manhattan", "chebyshev", "cosine")
+_LONGEST_POINT = 2000
+_LINES_JUDGED = 200
 _CALENDAR = re.compile(r"(?i)year|month|week|day|date|time|timestamp")
 
 
@@ -36,6 +46,11 @@ def choose_columns(
     roles = guess.options if guess else {}
     cell = roles["value"] if "split" in roles else None
     measurements = sum(column.type == "number" and not column.is_id for column in table.columns)
+    if table.layout == "lines" and metric != "edit" and not split:
+        _refuse_ragged_numbers(table, metric)
+    coordinates = _plain_coordinates(table, besides) if metric in ("auto", *_ON_COORDINATES) and not split else []
+    if coordinates and names in ([], coordinates):
+        names, metric = coordinates, "euclidean" if metric == "auto" else metric
     if metric == "auto" and (split or (cell and (names == [cell] or (not names and measurements < 3)))):
         metric = "edit"
     if not names:
@@ -54,6 +69,43 @@ def choose_columns(
     elif split:
         raise InputError("Only edit distance on a single column splits cells into steps.", "split")
     return PointColumns(names, metric, split, notes)
+
+
+def are_plain_axes(names: Sequence[str]) -> bool:
+    return len(names) in (2, 3) and all(map(_PLAIN_AXIS.fullmatch, names))
+
+
+def _plain_coordinates(table: Table, besides: Collection[str]) -> list[str]:
+    """All the columns, where they are bare coordinates. One stays so if it is constant, counts up or has a slip."""
+    columns = [column for column in table.columns if column.name not in besides]
+    names = [column.name for column in columns]
+    may_have_ids = len(names) > 2 and not table.has_header and any(column.is_id for column in columns)
+    if not are_plain_axes(names) or may_have_ids:
+        return []
+    words = (sample_of(table.labels(column.name)) for column in columns if column.type != "number")
+    return names if all(3 * sum(map(is_number, cells)) >= 2 * len(cells) > 0 for cells in words) else []
+
+
+def _refuse_ragged_numbers(table: Table, metric: str) -> None:
+    """Points with a line that is too short or too long are read as sequences, and must not be clustered as such."""
+    column, split = table.column(table.roles["value"]), table.roles["split"]
+    if column.mean_length > _LONGEST_POINT:
+        return
+    cells = table.text(column.name)
+    values, lengths = pieces(cells.head(_LINES_JUDGED), split)
+    if split in ARROWS or not all(map(is_number, sample_of(values))):
+        return
+    if metric == "precomputed":
+        raise InputError("The lines differ in length. Give the whole matrix, or save one triangle of it as CSV.")
+    [(usual, lines)] = Counter(lengths.tolist()).most_common(1)
+    if 2 * lines <= len(lengths):
+        return
+    lengths = pieces(cells, split)[1]
+    for odd in np.flatnonzero(lengths != usual)[:1].tolist():
+        raise InputError(
+            f"Row {table.row_numbers[odd]:,} has {counted(int(lengths[odd]), 'number')}, but most have {usual:,}. "
+            "Correct it or, if each line is a sequence, choose edit distance."
+        )
 
 
 def _sequence_columns(table: Table, roles: dict[str, str], besides: Collection[str]) -> list[str]:

@@ -3,7 +3,6 @@
 The road is Table -> cells (a frame of Float64 measurements, String categories, or sequences) -> Points.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,10 +12,10 @@ import polars as pl
 from models_app.compute.arrays import Bools, Floats
 from models_app.compute.distances import Points, embed
 from models_app.compute.errors import InputError, quoted
+from models_app.intake.point_columns import are_plain_axes
 from models_app.intake.sequences.symbols import pieces
 from models_app.intake.table import Table
 
-_PLAIN_AXIS = re.compile(r"(?i)[xyz]|column_\d+")
 _MINKOWSKI = ("euclidean", "manhattan", "chebyshev")
 # Squares of larger numbers, summed over a table, could overflow.
 _LARGEST = 1e100
@@ -156,9 +155,9 @@ def _scaling(numbers: pl.DataFrame, metric: str, scale: str) -> tuple[str, Float
     # Rounding leaves a constant column a tiny deviation, which would blow it up.
     deviations = np.where(highs > lows, each(numbers.std(ddof=0)), 0.0)
     if scale == "auto":
-        plain_names = numbers.width in (2, 3) and all(map(_PLAIN_AXIS.fullmatch, numbers.columns))
         varying = deviations[deviations > 0]
-        scale = "none" if plain_names and (varying <= 10 * varying.min(initial=np.inf)).all() else "standard"
+        alike = (varying <= 10 * varying.min(initial=np.inf)).all()
+        scale = "none" if alike and are_plain_axes(numbers.columns) else "standard"
     # Centring changes no Minkowski distance and saves digits. It would move the origin of the cosine's angles.
     offsets = each(numbers.head(1001).quantile(0.5)) if metric in _MINKOWSKI else zeros
     return scale, offsets, deviations if scale == "standard" else ones

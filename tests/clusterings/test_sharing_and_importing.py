@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ from models_app.kinds.clusterings.classify import classify
 from models_app.kinds.clusterings.kind import CLUSTERINGS
 from models_app.kinds.clusterings.options import ClassifyOptions, ClusteringOptions
 from models_app.kinds.contract import Inputs
+from models_app.report import to_json
 from tests.clusterings.data import BIRDS
 
 
@@ -28,6 +30,42 @@ def test_the_average_of_a_tiny_cluster_is_not_shared():
     shown = CLUSTERINGS.describe(CLUSTERINGS.fit(Inputs(options))).for_visitors()
     assert not shown.tables
     assert not any(cluster["traits"] for cluster in shown.page["clusters"])
+
+
+def _fit(text, **options):
+    validated = ClusteringOptions().run_validation({"dataset": uuid4(), "clusters": 2, **options})
+    return CLUSTERINGS.fit(Inputs(validated, read_text(text)))
+
+
+def _seen_by_visitors(model):
+    shown = CLUSTERINGS.describe(model).for_visitors()
+    tables = [sheet.frame.rows() for sheet in shown.tables.values()]
+    figures = [chart.figure for chart in shown.figures.values()]
+    return to_json([shown.finding, shown.summary, tables, figures, shown.notes, shown.page]).decode()
+
+
+PEOPLE = "who,x,y,pay\n" + "".join(f"secret{n},{n // 8 * 50 + n},{n % 3},{'' if n else 73519}\n" for n in range(16))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": ["x", "y"], "label": "who"},
+        {"columns": ["x", "who"]},
+        {"columns": ["x", "pay"], "metric": "gower"},
+    ],
+)
+def test_a_label_or_an_average_of_one_row_is_not_shared(options):
+    model = _fit(PEOPLE, **options)
+    assert model.partition.sizes.min() >= 5
+    assert not re.search("secret|73519", _seen_by_visitors(model))
+
+
+def test_a_distance_matrix_gives_away_neither_its_rows_nor_their_clusters():
+    model = _fit(",secret,b,c\nsecret,0,1,5\nb,1,0,5\nc,5,5,0\n", metric="precomputed")
+    assert "secret" not in _seen_by_visitors(model)
+    with pytest.raises(InputError, match="does not share"):
+        classify(model, Inputs(ClassifyOptions().run_validation({"points": [[0, 9, 9]]}), sees_rows=False))
 
 
 @pytest.mark.parametrize("method", ["cmeans", "cmeans-alternating", "fuzzy"])

@@ -16,6 +16,7 @@ from models_app.intake.table import Table
 from models_app.kinds.clusterings.maps import View, default_axes
 from models_app.kinds.clusterings.model import Clustering
 from models_app.kinds.clusterings.source import STEP_SEPARATOR, joined_steps
+from models_app.kinds.clusterings.voting import poll
 from models_app.kinds.contract import Cost, Inputs
 from models_app.kinds.predictions import count_new_rows, new_rows, prediction_sheets
 from models_app.report import Chart, Public, Report, Sheet
@@ -44,6 +45,8 @@ def estimate(model: Clustering, inputs: Inputs) -> Cost:
 
 def classify(model: Clustering, inputs: Inputs) -> Report:
     options, measure = inputs.options, model.measure
+    if measure.metric == "precomputed" and not inputs.sees_rows:
+        raise InputError("New rows are given by their distances to the clustered rows, which this link does not share.")
     if measure.split == STEP_SEPARATOR and options.get("points"):
         inputs = replace(inputs, options={**options, "points": joined_steps(options["points"])})
     table = new_rows(inputs, measure.columns).select(None, model.source.recode, new_data=True)
@@ -55,8 +58,7 @@ def classify(model: Clustering, inputs: Inputs) -> Report:
     points = measure.points(cells)
     # Exact weights would let a visitor work out where the clustered rows are.
     weighted = options["vote"] == "weighted" and inputs.sees_rows
-    near = model.nearest(points, options["neighbours"])
-    result = vote(near, model.partition.labels, len(model.names), weighted)
+    near, result = poll(model, points, options["neighbours"], weighted)
     outlier, voters = near.distances[:, 0] > model.reach, near.indices.shape[1]
     if voters < options["neighbours"]:
         notes.append(f"There were fewer rows to ask than neighbours wanted, so all {voters:,} voted.")
@@ -155,7 +157,10 @@ def _finding(model: Clustering, result: Vote, outlier: Bools, voters: int, weigh
 def _on_flags(result: Vote, outlier: Bools, usable: Bools, metric: str) -> list[str]:
     flagged = (
         (~usable, f"Not classified, for having {why_unmeasurable(metric)}"),
-        (result.tie, "Tied, and given to the cluster whose voters are nearer"),
+        (
+            result.tie,
+            "Tied, by a level vote or by equally near neighbours, and given to the cluster whose voters are nearer",
+        ),
         (outlier, "Flagged as an outlier, too far from all that was clustered for a vote to mean much"),
     )
     return [f"{what}: {counted(int(flags.sum()), 'row')}." for flags, what in flagged if flags.any()]

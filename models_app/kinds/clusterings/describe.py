@@ -12,11 +12,11 @@ from models_app.figures.base import colour
 from models_app.kinds.clusterings import charts
 from models_app.kinds.clusterings.maps import View, axis_choices, default_axes
 from models_app.kinds.clusterings.model import Clustering
-from models_app.kinds.clusterings.profiles import Agreement, Profiles, agreement, profile
+from models_app.kinds.clusterings.profiles import Agreement, Profiles, agreement, common_labels, profile
 from models_app.report import Public, Report, Sheet
 from models_app.wording import counted, percent
 
-# The averages of fewer rows than this would give those rows away to the visitors of a shared link.
+# An average or a label of fewer rows than this would give those rows away to the visitors of a shared link.
 _FEWEST_TO_SHARE = 5
 _MOST_ON_PAGE = 100
 _MOST_TYPED = 24
@@ -37,20 +37,24 @@ _DISTANCES = {
 def describe(model: Clustering) -> Report:
     model = replace(model)  # What is cached on this copy is freed before the model is stored.
     profiles, agreed = profile(model), agreement(model)
-    shareable = bool(model.partition.sizes.min() >= _FEWEST_TO_SHARE)
     traits = [profiles.sentence(cluster) for cluster in range(len(model.names))] if profiles else None
     summary = _summary(model, agreed)
     key_figures = {"clusters": "Clusters", "rows_used": "Rows clustered", "silhouette": "Separation (silhouette)"}
     return Report(
         finding=_finding(model, agreed),
         summary=summary,
-        public_summary=frozenset(summary),
+        # The columns of a distance matrix are named after its rows.
+        public_summary=frozenset(summary) - ({"columns"} if model.measure.metric == "precomputed" else set()),
         key_figures={**key_figures, "cost": "Total distance" if model.partition.means is None else "Squared distance"},
-        tables=_tables(model, profiles, traits, agreed, shareable),
-        figures=_figures(model, profiles, agreed, shareable),
+        tables=_tables(model, profiles, traits, agreed),
+        figures=_figures(model, profiles, agreed),
         notes=[*model.notes, *map(Public, _notes(model))],
-        page=_page(model, traits, agreed, shareable),
+        page=_page(model, traits if _is_shareable(model, profiles) else None, agreed),
     )
+
+
+def _is_shareable(model: Clustering, part: Profiles | Agreement | None) -> bool:
+    return part is not None and bool(min(model.partition.sizes.min(), part.fewest) >= _FEWEST_TO_SHARE)
 
 
 def _summary(model: Clustering, agreed: Agreement | None) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _notes(model: Clustering) -> list[str]:
 
 
 def _tables(
-    model: Clustering, profiles: Profiles | None, traits: list[str] | None, agreed: Agreement | None, shareable: bool
+    model: Clustering, profiles: Profiles | None, traits: list[str] | None, agreed: Agreement | None
 ) -> dict[str, Sheet]:
     source, partition = model.source, model.partition
     position = np.full(len(source.rows), -1)
@@ -144,10 +148,11 @@ def _tables(
     }
     if profiles:
         caption = "Means (for a category, shares), and their difference from the overall in standard deviations."
-        tables["profiles"] = Sheet(profiles.frame(model), "Profiles", caption, shareable)
+        tables["profiles"] = Sheet(profiles.frame(model), "Profiles", caption, _is_shareable(model, profiles))
     if agreed:
         counts = agreed.counts.with_columns(model.named(agreed.counts["cluster"].to_numpy()))
-        tables["agreement"] = Sheet(counts, "Agreement", f"Rows by cluster and {quoted(agreed.column)}.", shareable)
+        caption = f"Rows by cluster and {quoted(agreed.column)}."
+        tables["agreement"] = Sheet(counts, "Agreement", caption, _is_shareable(model, agreed))
     if model.trials:
         tried = pl.DataFrame({"clusters": model.trials.counts, "silhouette": model.trials.silhouettes})
         tables["trials"] = Sheet(tried, "Numbers of clusters tried", public=True)
@@ -186,21 +191,22 @@ def _clusters(model: Clustering, traits: list[str] | None) -> pl.DataFrame:
     return _beside(pl.DataFrame(ours).get_columns(), centres)
 
 
-def _figures(model: Clustering, profiles: Profiles | None, agreed: Agreement | None, shareable: bool) -> dict[str, Any]:
+def _figures(model: Clustering, profiles: Profiles | None, agreed: Agreement | None) -> dict[str, Any]:
     view = View(model, default_axes(model))
     drawn = {
         "scatter": view.chart(),
         "steps": model.partition.trail is not None and view.steps(),
-        "profiles": profiles and charts.profiles(model, profiles, shareable),
-        "agreement": agreed and charts.agreement(model, agreed, shareable),
+        "profiles": profiles and charts.profiles(model, profiles, _is_shareable(model, profiles)),
+        "agreement": agreed and charts.agreement(model, agreed, _is_shareable(model, agreed)),
         "silhouettes": model.silhouettes and charts.silhouettes(model, model.silhouettes),
         "trials": model.trials and charts.trials(model.trials),
     }
     return {name: chart for name, chart in drawn.items() if chart}
 
 
-def _page(model: Clustering, traits: list[str] | None, agreed: Agreement | None, shareable: bool) -> dict[str, Any]:
-    measure, commonest = model.measure, agreed.commonest if agreed and shareable else {}
+def _page(model: Clustering, traits: list[str] | None, agreed: Agreement | None) -> dict[str, Any]:
+    """Visitors are given all of this."""
+    measure, commonest = model.measure, agreed.commonest if agreed and _is_shareable(model, agreed) else {}
     tells_apart = len(set(commonest.values())) == len(model.names)
     clusters = [
         {
@@ -209,20 +215,26 @@ def _page(model: Clustering, traits: list[str] | None, agreed: Agreement | None,
             "proposal": name if not name.isdecimal() else commonest[cluster] if tells_apart else "",
             "colour": colour(cluster),
             "size": f"{counted(size, 'row')} · {percent(size / len(model.used))}",
-            "traits": traits[cluster] if traits and shareable else "",
+            "traits": traits[cluster] if traits else "",
             "mostly": commonest.get(cluster, ""),
         }
         for cluster, (name, size) in enumerate(zip(model.names[:_MOST_ON_PAGE], model.partition.sizes, strict=False))
     ]
     typed = measure.columns if measure.metric != "precomputed" and len(measure.columns) <= _MOST_TYPED else ()
-    offered = {name: labels for name, labels in measure.categories.items() if len(labels) <= _MOST_TYPED and shareable}
     return {
         "clusters": clusters,
-        "columns": [{"name": name, "labels": list(offered.get(name, ()))} for name in typed],
+        "columns": [{"name": name, "labels": _labels_to_offer(model, name)} for name in typed],
         "other_counts": _other_counts(model, agreed),
         "axes": axis_choices(model),
         "usual_axes": list(default_axes(model)),
     }
+
+
+def _labels_to_offer(model: Clustering, column: str) -> list[str]:
+    if not 0 < len(model.measure.categories.get(column, ())) <= _MOST_TYPED:
+        return []
+    counts = common_labels(model.cells[column], _MOST_TYPED)
+    return sorted(label for label, count in counts.items() if count >= _FEWEST_TO_SHARE)
 
 
 def _other_counts(model: Clustering, agreed: Agreement | None) -> list[int]:

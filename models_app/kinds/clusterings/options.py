@@ -61,6 +61,14 @@ class PointsField(serializers.Field[Any, Any, Any, Any]):
         return value
 
 
+def _with_blanks(rows: list[list[Any]]) -> list[list[Any]]:
+    """The lower or upper triangle of a matrix, its diagonal included, as a square. Anything else is left as it is."""
+    lengths, rising = list(map(len, rows)), list(range(1, len(rows) + 1))
+    if lengths == rising:
+        return [row + [None] * (len(rows) - len(row)) for row in rows]
+    return [[None] * (len(rows) - len(row)) + row for row in rows] if lengths == rising[::-1] else rows
+
+
 def _choice(choices: dict[str, str], label: str, help_text: str) -> serializers.ChoiceField:
     return serializers.ChoiceField(list(choices.items()), default=next(iter(choices)), label=label, help_text=help_text)
 
@@ -114,6 +122,8 @@ class ClusteringOptions(RowOptions):
             for name in ("columns", "label", "keep", "where", "recode"):
                 if options.get(name):
                     raise ValidationError({name: "This names columns of a dataset, and points have none."})
+            if options["metric"] == "precomputed":
+                options["points"] = _with_blanks(options["points"])
         if options["method"] in ("kmeans", "fuzzy") and options["metric"] not in ("auto", "euclidean"):
             raise ValidationError({"metric": "An average is a centre only under Euclidean distance. Use C-Means."})
         return options

@@ -20,6 +20,7 @@ class Profiles:
 
     means, differences: (clusters, traits). A label's mean is its share. A difference is from the overall mean, in
     standard deviations.
+    fewest: the fewest rows that stand behind any mean or any label.
     """
 
     columns: list[str]
@@ -27,6 +28,7 @@ class Profiles:
     means: Floats
     overall: Floats
     differences: Floats
+    fewest: int
 
     @property
     def traits(self) -> list[str]:
@@ -62,9 +64,12 @@ def profile(model: Clustering) -> Profiles | None:
     """None where the columns are no measurements: sequences, or distances to other rows."""
     if model.measure.metric in ("edit", "precomputed"):
         return None
-    columns, values, summaries = [], [], []
+    columns, values, summaries, fewest = [], [], [], len(model.used)
     for column in model.cells:
-        labels = _commonest(column) if column.dtype == pl.String else [None]
+        counts = common_labels(column, _MOST_CATEGORIES)
+        filled = np.bincount(model.partition.labels[column.is_not_null().to_numpy()])
+        fewest = min(fewest, *counts.values(), filled.min(where=filled > 0, initial=fewest))
+        labels = [*counts] if column.dtype == pl.String else [None]
         for label in labels:
             amounts = column if label is None else (column == label).cast(pl.Float64)
             columns.append(column.name)
@@ -72,12 +77,15 @@ def profile(model: Clustering) -> Profiles | None:
             summaries.append(_summarise(amounts.to_numpy(), model))
     means, overall, deviations = (np.array(part) for part in zip(*summaries, strict=True))
     differences = (means.T - overall) / np.where(deviations > 1e-13 * np.abs(overall), deviations, np.inf)
-    return Profiles(columns, values, means.T, overall, differences)
+    return Profiles(columns, values, means.T, overall, differences, int(fewest))
 
 
-def _commonest(column: pl.Series) -> list[str]:
+def common_labels(column: pl.Series, most: int) -> dict[str, int]:
+    """With their counts, commonest first. A column of numbers has none."""
+    if column.dtype != pl.String:
+        return {}
     counts = column.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
-    return counts["label"].head(_MOST_CATEGORIES).to_list()
+    return dict(counts.head(most).iter_rows())
 
 
 def _summarise(amounts: Floats, model: Clustering) -> tuple[Floats, float, float]:
@@ -102,6 +110,11 @@ class Agreement:
     counts: pl.DataFrame
     purity: float
     adjusted_rand: float
+
+    @property
+    def fewest(self) -> int:
+        """The rows of the rarest label."""
+        return int(self.counts.group_by("label").agg(pl.col("count").sum())["count"].to_numpy().min())
 
     @property
     def commonest(self) -> dict[int, str]:

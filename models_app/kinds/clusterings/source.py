@@ -74,7 +74,7 @@ def _from_table(table: Table, options: dict[str, Any]) -> tuple[Source, PointCol
     source = Source(
         table.row_numbers,
         cells,
-        pl.DataFrame([_as_given(table, column) for column in others]),
+        pl.DataFrame([table.text(c.name) if c.name in cells else _as_given(table, c) for c in others]),
         tuple(table.names),
         tuple(carried),
         known,
@@ -113,6 +113,9 @@ def _from_points(points: list[list[Any]], metric: str, split: str | None) -> tup
     values = None if metric == "edit" or split else _as_numbers(points)
     if values is None:
         table = replace(table_from_rows([dict(zip(names, point, strict=True)) for point in points]), has_header=False)
+        for column, given in zip(table.columns, zip(*points, strict=True), strict=True):
+            if metric == "auto" and not split and not {int, float}.isdisjoint(map(type, given)):
+                table.numbers(column.name, "points")  # Names a word among numbers, which is no column of categories.
         return _from_table(table, {"method": "cmeans", "metric": metric, "columns": names, "split": split})
     if metric == "great-circle" and len(names) != 2:
         raise InputError("Under great-circle distance, each point is a latitude and a longitude.", "points")
