@@ -11,7 +11,7 @@ from rest_framework import serializers
 from models_app.compute.errors import listed
 from models_app.kinds.options import Label, LabelsField
 from models_app.models import Caller, Dataset, Job, Role, SavedModel
-from models_app.models.base import NAME_LENGTH
+from models_app.models.base import NAME_LENGTH, Items
 from models_app.services import jobs, versions
 from models_app.services.arguments import BaseVersion
 from models_app.services.errors import Conflict
@@ -45,7 +45,7 @@ def edit(item: Dataset | SavedModel, data: Any) -> None:
     item.save()
 
 
-def models_using(dataset: Dataset) -> QuerySet[SavedModel]:
+def models_using(dataset: Dataset) -> Items:
     uses = Q(pk__in=dataset.versions.values("model")) | Q(current=None, job__dataset=dataset)
     return SavedModel.objects.kept().filter(uses)
 
