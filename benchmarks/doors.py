@@ -103,8 +103,10 @@ def walk(scenario):
     api, timings = site().api, {}
 
     def timed(name, function):
-        result, *timings[name] = site().measured(function)
-        return result
+        """The quicker of two goes, and the greater memory."""
+        results, seconds, megabytes = zip(*(site().measured(function) for _ in range(2)), strict=True)
+        timings[name] = min(seconds), max(megabytes)
+        return results[0]
 
     def fetched(url):
         response = api.get(url)
@@ -113,7 +115,6 @@ def walk(scenario):
 
     assert scenario.table is None or scenario.csv, "written before the clock starts"
     fit, dataset = timed("upload", lambda: site().fit(scenario))
-    timed("first fit", fit)
     model = timed("fit", fit)
     for tab in ("", "tables/", "edit/", "versions/", "compare/"):
         timed(f"page {tab}".strip(), partial(fetched, model["page"] + tab))

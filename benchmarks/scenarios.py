@@ -57,7 +57,7 @@ def hmm(size, random):
         {"value": "level", "states": 3},
         table,
         small={"forecast": {"history": [0.1, 3.2], "steps": 5}, "simulate": {"length": 20}},
-        large={"decode": {"dataset": DATASET}, "score": {"dataset": DATASET}, "rename": {"names": {"1": "calm"}}},
+        large={"decode": {"dataset": DATASET}, "score": {"dataset": DATASET}, "rename": {"names": {"State 1": "calm"}}},
     )
 
 

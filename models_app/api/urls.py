@@ -1,4 +1,6 @@
-from django.urls import path
+from typing import Any
+
+from django.urls import URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
@@ -22,13 +24,18 @@ _ROUTES = {
     "workspaces": WorkspaceRoutes,
     "tokens": TokenRoutes,
 }
-_router = SimpleRouter(use_regex_path=False)
-for _prefix, _routes in _ROUTES.items():
-    _router.register(_prefix, _routes, basename=_prefix)
+
+
+def _group(prefix: str, routes: Any) -> URLResolver:
+    """Under its prefix, so that a request is not tried against every other kind's routes."""
+    router = SimpleRouter(use_regex_path=False)
+    router.register("", routes, basename=prefix)
+    return path(f"{prefix}/", include(router.urls))
+
 
 urlpatterns = [
     path("me/", me, name="me"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
-    *_router.urls,
+    *(_group(prefix, routes) for prefix, routes in _ROUTES.items()),
 ]
