@@ -75,7 +75,12 @@ class Report:
         for name, sheet in self.tables.items():
             columns = sheet.frame.get_columns()
             for position, column in enumerate(columns):
-                if column.dtype.is_float() and not (is_finite := column.is_finite()).all():
+                # The sum is the quickest way to see that nothing is amiss.
+                if (
+                    column.dtype.is_float()
+                    and _is_not_finite(column.sum())
+                    and not (is_finite := column.is_finite()).all()
+                ):
                     columns[position] = column.set(~is_finite.fill_null(True), None)
                     tables[name] = replace(sheet, frame=pl.DataFrame(columns))
                     notes.append(_null_note(f"{column.name} in “{sheet.title}”", sheet.public))

@@ -152,7 +152,10 @@ def without_data(kind: Kind[Any], options: dict[str, Any]) -> dict[str, Any]:
 
 def _without_columns(kind: Kind[Any], options: dict[str, Any]) -> dict[str, Any]:
     fields = kind.options.shared().fields
-    columns = {key for key, field in fields.items() if isinstance(field, ColumnField | ColumnsField)} | {"where", "recode"}
+    columns = {key for key, field in fields.items() if isinstance(field, ColumnField | ColumnsField)} | {
+        "where",
+        "recode",
+    }
     return {key: value for key, value in options.items() if key not in columns}
 
 

@@ -54,7 +54,9 @@ def _numbers(steps: list[Any], offsets: np.ndarray, ids: pl.Series) -> Floats:
     if len(widths) > 1 or 0 in widths:
         raise InputError("Every step must hold as many numbers as the others.", "sequences")
     (width,) = widths
-    cells = chain.from_iterable(step if isinstance(step, list) else [step] * width for step in steps)
+    cells = list(chain.from_iterable(step if isinstance(step, list) else [step] * width for step in steps))
+    if set(map(type, cells)) <= {int, float}:
+        return np.array(cells, np.float64).reshape(-1, width)
     coded = encode(pl.Series([natural_label(cell) for cell in cells], dtype=pl.String))
     return as_values(coded, offsets * width, ids, "Sequence").reshape(-1, width)
 

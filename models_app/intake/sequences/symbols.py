@@ -39,6 +39,9 @@ def relabel(coded: Coded, names: pl.Series, known: Sequence[str] = ()) -> Coded:
 
 def _ordered(found: pl.Series, known: Sequence[str]) -> pl.Series:
     first = pl.Series("name", known, pl.String)
+    others = found.filter(~found.is_in(first.implode())) if known else found
+    if len(others) < 2:
+        return first.append(others)
     name = pl.col("name")
     order = (
         ~name.str.contains(r"^under -?\d"),  # the lowest of a column's bins
@@ -47,8 +50,7 @@ def _ordered(found: pl.Series, known: Sequence[str]) -> pl.Series:
         name.str.extract(r"([0-9]+)").cast(pl.Float64, strict=False),
         name,
     )
-    others = found.filter(~found.is_in(first.implode())).to_frame("name")
-    return first.append(others.sort(order, nulls_last=True).to_series())
+    return first.append(others.to_frame("name").sort(order, nulls_last=True).to_series())
 
 
 def characters(cells: pl.Series, known: Sequence[str] = ()) -> tuple[Coded, Ints]:
