@@ -20,7 +20,8 @@ from models_app.kinds.classifiers import fitting
 from models_app.kinds.classifiers.columns import Labelled, chosen_columns, learn_predictors, read_labelled
 from models_app.kinds.classifiers.options import METHODS, TargetOptions
 from models_app.kinds.contract import Cost, Inputs, Study, Suggestion
-from models_app.kinds.graphs.learning import LearningOptions, case_codes, estimate_learning, learn
+from models_app.kinds.graphs.learning import case_codes, learn
+from models_app.kinds.graphs.learning_options import LearningOptions, estimate_learning
 from models_app.kinds.options import DatasetField
 from models_app.report import Chart, Report
 from models_app.studies.links import fit_link

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
@@ -104,3 +106,22 @@ def test_without_a_header_latitude_and_longitude_are_not_swapped(api, old, new):
     fitted = api.fit("clusterings", old, clusters=2, metric="great-circle")
     answer = fitted.run("classify", dataset=api.upload(new).id, neighbours=1)
     assert answer.column("predictions", "label") == ["1", "2"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_a_tie_is_flagged_whenever_some_choice_of_nearest_rows_gives_no_clear_win(api, count):
+    grid = np.array([(x, y) for x in range(5) for y in range(4)], float)
+    fitted = api.post("clusterings/", points=grid.tolist(), clusters=2)
+    labels, queries = (
+        np.array(fitted.column("assignments", "cluster")),
+        np.vstack([grid, grid + 0.5, np.add(grid, (0.5, 0))]),
+    )
+    answer = fitted.run("classify", points=queries.tolist(), neighbours=count)
+    for query, row in zip(queries, answer.rows("predictions"), strict=True):
+        distances = ((grid - query) ** 2).sum(axis=1)
+        nearest = np.sort(distances)[:count]
+        choices = map(list, combinations(np.flatnonzero(distances <= nearest[-1]), count))
+        votes = [
+            (labels[voters] == row["label"]).sum() for voters in choices if distances[voters].sum() == nearest.sum()
+        ]
+        assert row["tie"] == (2 * min(votes) <= count)

@@ -16,7 +16,8 @@ from models_app.kinds.contract import Cost, Inputs
 from models_app.kinds.graphs.drawing import is_bare
 from models_app.kinds.graphs.factors import add_factor, as_option, has_blanks
 from models_app.kinds.graphs.files import read_edge_table, read_file
-from models_app.kinds.graphs.learning import estimate_learning, learn
+from models_app.kinds.graphs.learning import learn
+from models_app.kinds.graphs.learning_options import estimate_learning
 from models_app.kinds.graphs.model import Network, Unfinished
 from models_app.kinds.graphs.page import MOST_LISTED
 from models_app.kinds.graphs.scenario import inference_cost

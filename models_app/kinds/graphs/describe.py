@@ -13,7 +13,7 @@ from models_app.compute.graph.structure import parent_lists
 from models_app.kinds.graphs.answers import accuracy
 from models_app.kinds.graphs.drawing import degrees, overview, plain_figure
 from models_app.kinds.graphs.factors import parameter_count
-from models_app.kinds.graphs.learning import with_learning
+from models_app.kinds.graphs.learning_report import with_learning
 from models_app.kinds.graphs.listing import every_number
 from models_app.kinds.graphs.model import Network
 from models_app.kinds.graphs.page import MOST_LISTED, page_data

@@ -13,7 +13,7 @@ from models_app.formats.xdsl import write_xdsl
 from models_app.formats.xmlbif import write_xmlbif
 from models_app.intake.table import Table
 from models_app.kinds.contract import Export, File, Inputs, Kind, Suggestion
-from models_app.kinds.graphs import advice, build, learning, queries, structure_questions
+from models_app.kinds.graphs import advice, build, learning_options, queries, structure_questions
 from models_app.kinds.graphs.describe import describe
 from models_app.kinds.graphs.examples import EXAMPLES
 from models_app.kinds.graphs.files import suggest_edge_list
@@ -38,7 +38,7 @@ def _dot(network: Network) -> File:
 
 
 def _suggest(table: Table) -> Suggestion | None:
-    return suggest_edge_list(table) or learning.suggest(table)
+    return suggest_edge_list(table) or learning_options.suggest(table)
 
 
 def _warm_up() -> None:

@@ -23,24 +23,10 @@ from models_app.kinds.graphs.learning_cases import new_codes, read_cases
 from models_app.kinds.graphs.learning_constraints import search_of
 from models_app.kinds.graphs.learning_options import (
     MAX_SEARCHED,
-    LearningOptions,
-    estimate_learning,
     resample_count,
-    suggest,
     usual_columns,
 )
-from models_app.kinds.graphs.learning_report import Learned, check_learned, with_learning
-
-__all__ = [
-    "Learned",
-    "LearningOptions",
-    "case_codes",
-    "check_learned",
-    "estimate_learning",
-    "learn",
-    "suggest",
-    "with_learning",
-]
+from models_app.kinds.graphs.learning_report import Learned
 
 _MOST_FIELD_CELLS = 2**20
 

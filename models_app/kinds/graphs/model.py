@@ -14,7 +14,7 @@ from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
 from models_app.compute.graph.structure import uncovered_scopes
 from models_app.intake.cases import Variable
-from models_app.kinds.graphs.learning import Learned, check_learned
+from models_app.kinds.graphs.learning_report import Learned, check_learned
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from rest_framework.serializers import ValidationError
 
 from models_app.compute.graph.model import NOISY_RULES
 from models_app.kinds.graphs.fields import ByName, CellsField
-from models_app.kinds.graphs.learning import LearningOptions
+from models_app.kinds.graphs.learning_options import LearningOptions
 from models_app.kinds.options import Label, LabelsField, Number, Options, Text, UploadField
 
 _PARTS_OF_RULE = {
