@@ -9,7 +9,17 @@ import polars as pl
 
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.intake.draft import Draft, distinct_names
-from models_app.intake.header import Head, Row, Verdict, cells_at, filled, find_head, holds_measures, is_measure
+from models_app.intake.header import (
+    Head,
+    Row,
+    Verdict,
+    cells_at,
+    filled,
+    find_head,
+    holds_measures,
+    is_measure,
+    is_usual_name,
+)
 from models_app.intake.labels import MISSING_MEASURES
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
@@ -68,7 +78,9 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
     _name_columns(draft, header)
     _note_subtotals(draft)
     draft.understood.append("column names from the first row" if head.has_header else "no header")
-    if head.verdict == Verdict.UNKNOWN:
+    # A rare label at the top of a single column looks just like its name.
+    may_be_label = head.verdict == Verdict.LIKELY and len(header) == 1 and not is_usual_name(header[0])
+    if head.verdict == Verdict.UNKNOWN or may_be_label:
         draft.notes.append(
             f"The first row, {_shown(header)}, was taken for the header. If it is data, say that there is no header."
         )

@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
+from models_app.compute.errors import listed, quoted
+from models_app.wording import counted
+
 MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "?")
 # These could be labels, but not among numbers or times.
 MISSING_MEASURES = (
@@ -73,6 +76,16 @@ def commonest_spellings(counts: Mapping[str, int], case: str | None) -> dict[str
             commonest = max(spellings, key=lambda spelling: (counts[spelling], spelling))
             changes |= {spelling: commonest for spelling in spellings if spelling != commonest}
     return changes
+
+
+def spelling_note(place: str, spellings: Mapping[str, str]) -> str:
+    shown = ", ".join(f"{quoted(rare)} as {quoted(usual)}" for rare, usual in sorted(spellings.items())[:5])
+    more = f", and {len(spellings) - 5:,} more" * (len(spellings) > 5)
+    return f"In {place}, words that differ only in letter case are one label: {shown}{more}."
+
+
+def missing_note(place: str, marks: Mapping[str, int]) -> str:
+    return f"In {place}, {listed(sorted(marks))} counts as missing ({counted(sum(marks.values()), 'cell')})."
 
 
 def known_spellings(labels: Iterable[str], known: Collection[str], case: str | None) -> dict[str, str]:

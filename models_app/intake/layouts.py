@@ -10,14 +10,20 @@ from models_app.intake.annotated import is_conll, is_fasta, read_conll, read_fas
 from models_app.intake.delimited import read_column, read_delimited
 from models_app.intake.draft import Draft
 from models_app.intake.header import is_measure, is_usual_name
-from models_app.intake.lines import are_strings, arrow_in, is_running_text, read_lines
+from models_app.intake.lines import are_dashed, are_strings, arrow_in, is_running_text, read_lines
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
 from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS, PlainText
+from models_app.intake.quoting import with_usual_quotes
 from models_app.intake.records import is_json, read_json
 from models_app.wording import counted
 
 _DELIMITERS = "\t;|,"
+_UNREAD_FORMATS = {
+    r"(?i)\s*<(\?xml|!doctype|html|table)": "XML or a web page. Open it in a spreadsheet, and save it as CSV or xlsx",
+    r"(?i)(\s*%.*\n)*\s*@relation\s": "in Weka's ARFF format. Save it as CSV",
+    r"@.+\n[A-Za-z.]+\n\+.*\n": "FASTQ. Convert it to FASTA",
+}
 
 
 def read_plain(text: PlainText, name: str, overrides: Overrides) -> Draft:
@@ -36,8 +42,9 @@ def read_plain(text: PlainText, name: str, overrides: Overrides) -> Draft:
     undecided = layout is None and overrides.delimiter is None
     if undecided and (is_named_json or is_json(body.data)):
         return read_json(body.data, overrides)
-    if undecided and re.match(r"(?i)\s*<(\?xml|!doctype|html|table)", text.sample):
-        raise InputError("The file is XML or a web page. Open it in a spreadsheet, and save it as CSV or xlsx.")
+    for opening, advice in _UNREAD_FORMATS.items():
+        if undecided and re.match(opening, text.sample):
+            raise InputError(f"The file is {advice}.")
     if layout == "fasta" or (undecided and is_fasta(body.all_lines)):
         return read_fasta(body.data)
     seems_conll = (
@@ -61,6 +68,7 @@ def _read_rows(text: PlainText, comments: list[str], is_export: bool, overrides:
         return read_lines(text.data, "text", "words")
     if overrides.layout == "string":
         return read_lines(text.data, "string", "characters")
+    text = with_usual_quotes(text)
     delimiter = overrides.delimiter or _delimiter(text)
     split = overrides.delimiter or _step_separator(text.lines, delimiter)
     if overrides.layout != "lines":
@@ -138,6 +146,8 @@ def _step_separator(lines: list[str], delimiter: str | None) -> str | None:
         return arrow
     if delimiter:
         return delimiter
+    if are_dashed(lines):
+        return "-"
     spaced = any(" " in line and (len(lines) == 1 or not is_measure(line)) for line in lines)
     bare = [line for line in lines if not is_measure(line) and not line.startswith('"')]
     # Where most sequences have a single step, the delimiter is too rare to have been taken for one.
@@ -180,7 +190,7 @@ def _names_one_column(lines: list[str], is_export: bool) -> bool:
     words = {word for line in rest for word in re.split(r"[\s,;|>-]+", line[:2_000])}
     if is_usual_name(first) and " " not in first:
         return (first not in words and not first[-1].isdigit()) or is_running_text(rest)
-    if not words.isdisjoint(first.split()):
+    if not words.isdisjoint(re.split(r"[\s-]+", first)):
         return False
     repetitive = len(rest) >= 4 and 2 * len(set(rest)) <= len(rest)
     exported = is_export and not are_strings(lines) and not any(mark in line for line in rest for mark in _DELIMITERS)

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from models_app.compute.errors import quoted
+from models_app.intake.cells import sample_rows
 from models_app.intake.draft import PADDING, Draft, trimmed
+from models_app.intake.header import is_measure
 from models_app.intake.plain_text import COMMENT, plain_line_ends
-from models_app.intake.profile import is_prose
+from models_app.intake.profile import is_prose, is_unspaced
 from models_app.intake.table import Layout
 
-ARROW = re.compile(r"(?<=[^\s<=-]) ?(->|=>|→|>) ?(?=[^\s=])")
+ANY_ARROW = r"[-=–—]+>|[→⇒⟶➔➜]"
+ARROW = re.compile(r"(?<=[^\s<=>-]) *(?:-*(->)|=*(=>)|(→|>>?)|[⇒⟶➔➜]) *(?=[^\s=>])")
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces", "words": "spaces"}
 
 
@@ -33,16 +37,76 @@ def read_lines(data: bytes, layout: Layout, split: str) -> Draft:
     ):
         lines = lines.str.strip_chars_end(f"{split} ").replace("", None).drop_nulls()
     name = "text" if layout == "text" else "sequence"
+    if layout == "text" and is_unspaced("".join(lines.head(20).str.head(2_000))):
+        split = "characters"
     understood = {
         "text": "running text, a paragraph to a row",
         "string": "one string of characters" if len(lines) == 1 else "one string of characters on each line",
     }.get(layout, f"one sequence on each line, parted by {SEPARATOR_NAMES.get(split, repr(split))}")
-    return Draft(lines.alias(name).to_frame(), layout, False, {"value": name, "split": split}, [understood])
+    if layout == "lines" and b'"' in data:
+        lines, split = _unquoted(lines, split)
+    draft = Draft(lines.alias(name).to_frame(), layout, False, {"value": name, "split": split}, [understood])
+    return _with_ids(draft, split) if layout == "lines" else draft
+
+
+def _unquoted(lines: pl.Series, split: str) -> tuple[pl.Series, str]:
+    """Steps without their quotes. Tabs then part them, since a quoted step may hold the separator."""
+    if ARROW.search(f"a{split}b"):
+        opened = lines.str.replace_all(rf'(^|>|{ANY_ARROW}) *"', "$1")
+        return opened.str.replace_all(rf'" *($|>|{ANY_ARROW})', "$1"), split
+    mark = " " if split == "words" else split
+    if len(mark) > 1 or (lines.str.count_matches('"') % 2 == 1).any():
+        return lines, split
+    return pl.Series(["\t".join(row) for row in sample_rows("\n".join(lines), mark)]), "\t"
+
+
+def _with_ids(draft: Draft, split: str) -> Draft:
+    """Lines may each begin with the name of their case: `u1,a,b` or `Ann: a > b`."""
+    lines = draft.frame.to_series()
+    mark = r"\s+" if split == "words" else rf"\s*{pl.escape_regex(split)}\s*"
+    pattern = rf"^(?P<id>.+?)(?::\s+|\t|{mark})(?P<sequence>.*)$"
+    sample = [re.match(pattern, line[:2_000]) for line in lines.head(200)]
+    found = list(filter(None, sample))
+    steps = [step for match in found for step in re.split(mark, match["sequence"])]
+    labelled = len(found) > 1 and all(match.string[match.end("id")] == ":" for match in found)
+    if len(found) < len(sample) or not are_ids([match["id"] for match in found], steps, labelled):
+        return draft
+    parts = lines.str.extract_groups(pattern).struct.unnest()
+    draft.frame = parts.with_columns(pl.col("id").fill_null(lines), trimmed(pl.col("sequence")))
+    draft.roles["group"] = "id"
+    draft.notes.append(f"The start of each line, such as {quoted(found[0]['id'])}, was taken for its id.")
+    return draft
+
+
+def are_ids(firsts: Sequence[str], steps: Sequence[str], labelled: bool = False) -> bool:
+    """Whether the first cells of rows name them: each is unlike any other cell, where the steps repeat."""
+    if len(set(firsts)) < len(firsts) or not set(firsts).isdisjoint(steps):
+        return False
+    shapes = {re.sub("[0-9]+", "0", first) for first in firsts}
+    numbered = len(shapes) == 1 < len(firsts) and shapes.isdisjoint(re.sub("[0-9]+", "0", step) for step in steps)
+    repeat = 2 * len(set(steps)) <= len(steps)
+    return labelled or numbered or (repeat and len(firsts) >= 10)
+
+
+def are_dashed(lines: Sequence[str]) -> bool:
+    """Whether lines are runs such as A-B-A, and not hyphenated labels, codes or dates."""
+    runs = [[step.strip() for step in line[:2_000].rstrip("-").split("-")] for line in lines]
+    steps, lengths = [step for run in runs for step in run], {len(run) for run in runs}
+    if not steps or not all(steps) or max(lengths) < 3 or 2 * len(set(lines)) <= len(lines):
+        return False
+    if any(is_measure(line) for line, run in zip(lines, runs, strict=True) if len(run) > 1 and len(lines) > 1):
+        return False
+    recurs = any(len(set(run)) < len(run) for run in runs)
+    letters = all(len(step) == 1 and step.isalpha() for step in steps)
+    few = 2 * len(set(steps)) <= len(steps) or (len(lines) == 1 and recurs)
+    return letters or (few and (len(lengths) > 1 or min(lengths) > 5 or len(lines) == 1))
 
 
 def arrow_in(lines: Sequence[str]) -> str | None:
     """The arrow that parts the steps of these lines, if one does."""
-    arrows = [match[1] for line in lines if (match := ARROW.search(line[:2_000]))]
+    arrows = [
+        match[match.lastindex] if match.lastindex else "→" for line in lines if (match := ARROW.search(line[:2_000]))
+    ]
     spaced = sum(" " in line for line in lines)
     return (
         max(arrows, key=arrows.count)

@@ -177,7 +177,7 @@ def _steps(table: Table, name: str, split: str | None) -> pl.Series:
     if split == "characters":
         return cells
     parts, lengths = pieces(cells, split)
-    steps, ends = table.tidy(parts).to_list(), np.cumsum(lengths).tolist()
+    steps, ends = table.tidy(parts)[0].to_list(), np.cumsum(lengths).tolist()
     lists = [steps[end - length : end] or None for end, length in zip(ends, lengths.tolist(), strict=True)]
     return pl.Series(cells.name, lists, pl.List(pl.String)).list.drop_nulls()
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from models_app.compute.errors import listed, quoted
+from models_app.compute.errors import quoted
 from models_app.compute.parallel import parallel_map
 from models_app.intake import labels
 from models_app.intake.column import Column, ColumnType, Conventions, Reading
@@ -105,12 +105,17 @@ def is_prose(sample: Sequence[str]) -> bool:
     text = " ".join(cell[:2_000] for cell in sample)
     if len(text) < 20 * len(sample) or 2 * len(set(sample)) <= len(sample):
         return False
-    if 2 * len(_UNSPACED_SCRIPT.findall(text)) > len(text):
+    if is_unspaced(text):
         return len(set(text)) > 20 and not re.search("[>→]", text)
     words = text.split()
     wordy = [word for word in words if word.strip(".,;:!?\"'()“”‘’«»").isalpha()]
     varied = len(set(words[:300])) > 0.3 * len(words[:300])
     return len(words) >= 6 * len(sample) and len(wordy) > 0.7 * len(words) and varied and len(text) > 3.5 * len(words)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether text is in a script that puts no spaces between its words."""
+    return 2 * len(_UNSPACED_SCRIPT.findall(text)) > len(text)
 
 
 def describe_stray(cells: pl.Series, values: pl.Series, type_: ColumnType, rows: pl.Series | None = None) -> str:
@@ -210,22 +215,15 @@ def _text_column(
         is_id=is_id,
         is_prose=prose,
         folds=bool(spellings),
-        notes=(spelling_note(cells.name, spellings),) if spellings else (),
+        notes=(labels.spelling_note(quoted(cells.name), spellings),) if spellings else (),
     )
     return _with_marks(column, present)
-
-
-def spelling_note(name: str, spellings: Mapping[str, str]) -> str:
-    shown = ", ".join(f"{quoted(rare)} as {quoted(usual)}" for rare, usual in sorted(spellings.items())[:5])
-    more = f", and {len(spellings) - 5:,} more" * (len(spellings) > 5)
-    return f"In {quoted(name)}, words that differ only in letter case are one label: {shown}{more}."
 
 
 def _with_marks(column: Column, marks: Mapping[str, int]) -> Column:
     if not marks:
         return column
-    cells = counted(sum(marks.values()), "cell")
-    note = f"In {quoted(column.name)}, {listed(sorted(marks))} counts as missing ({cells})."
+    note = labels.missing_note(quoted(column.name), marks)
     return replace(column, marks=tuple(sorted(marks)), notes=(note, *column.notes))
 
 

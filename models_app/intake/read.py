@@ -17,7 +17,7 @@ from models_app.intake.decoding import as_utf8, encoding_of, unpack
 from models_app.intake.draft import Draft
 from models_app.intake.layouts import read_plain
 from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
-from models_app.intake.lines import are_strings, arrow_in
+from models_app.intake.lines import are_dashed, are_strings, arrow_in
 from models_app.intake.overrides import Overrides
 from models_app.intake.plain_text import PlainText
 from models_app.intake.profile import Profiled, profile_all, profile_verbatim, sample_of
@@ -107,7 +107,7 @@ def _with_roles(draft: Draft) -> Draft:
     if draft.frame.width == 1 and not draft.roles:
         cells = draft.frame.to_series()
         sample = sample_of(cells)
-        split = arrow_in(sample)
+        split = arrow_in(sample) or ("-" if are_dashed(sample) else None)
         if not split and sample and re.fullmatch(r"(?i)seq(uence)?s?", cells.name):
             split = "characters" if are_strings(sample) else next((m for m in ",; " if m in "".join(sample)), None)
         draft.roles = {"value": cells.name} | ({"split": split.replace(" ", "words")} if split else {})

@@ -103,15 +103,17 @@ class Table:
             cells = spelling.renamed(cells, {old: new for old, new in self._spellings(column) if old not in keep})
         return cells
 
-    def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> pl.Series:
-        """Pieces of cells, or the cells of several columns together, as states."""
+    def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> tuple[pl.Series, list[str]]:
+        """Pieces of cells, or the cells of several columns together, as states, and notes on what was changed."""
         counts = spelling.tally(pieces)
         marks = spelling.MISSING if self.conventions.missing is None else self.conventions.missing
-        missing = [mark for mark in marks if mark not in keep and counts.pop(mark, 0)]
+        missing = {mark: counts.pop(mark) for mark in marks if mark not in keep and mark in counts}
         changes = spelling.commonest_spellings(counts, self.conventions.case)
         changes = {old: new for old, new in changes.items() if old not in keep}
         changes |= spelling.known_spellings(counts, keep, self.conventions.case)
-        return spelling.renamed(spelling.without(pieces, missing), changes)
+        notes = [spelling.missing_note("the steps", missing)] if missing else []
+        notes += [spelling.spelling_note("the steps", changes)] if changes else []
+        return spelling.renamed(spelling.without(pieces, missing), changes), notes
 
     def numbers(self, name: str, field: str | None = None) -> pl.Series:
         """Finite floats, with null where one is missing."""

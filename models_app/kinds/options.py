@@ -114,7 +114,7 @@ class LabelsField(serializers.ListField):
         super().__init__(**{"required": False, "child": Label(), **settings})
 
     def to_internal_value(self, data: Any) -> list[Any]:
-        return super().to_internal_value([data] if isinstance(data, str) else data)
+        return super().to_internal_value([data] if isinstance(data, str | int | float) else data)
 
 
 class ColumnsField(LabelsField):

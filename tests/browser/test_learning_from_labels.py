@@ -32,14 +32,14 @@ def test_learn_a_network_and_compare_it_with_logistic_regression(page):
     page.get_by_label("Predict", exact=True).select_option("saved")
     page.get_by_role("button", name="Compare").click()
 
-    expect(page.locator(".finding")).to_contain_text("does best")
+    expect(page.locator(".finding", has_text="does best")).to_be_visible()
     for method in ("Bayesian network", "Logistic regression"):
         expect(page.locator("[data-table=methods]")).to_contain_text(method)
     expect(page.locator(".notes")).to_contain_text("Left out: 'ticket id', 'name'")
 
     page.get_by_role("link", name="Fit: Logistic regression").click()
     page.get_by_role("button", name="Fit", exact=True).click()
-    expect(page.locator(".finding")).to_contain_text("Logistic regression gets 'saved' right")
+    expect(page.locator(".finding", has_text="Logistic regression gets 'saved' right")).to_be_visible()
 
 
 def test_classify_a_typed_row_and_open_naive_bayes_as_a_graph(page):
@@ -77,7 +77,7 @@ def test_fit_a_tagger_tag_a_sentence_and_compare_the_twins(page):
     expect(ask(page).locator(".tagged > span", has_text="Madrid")).to_contain_text("B-TO")
     page.get_by_role("link", name="Compare CRF and HMM").click()
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator(".finding")).to_contain_text("The CRF does best")
+    expect(page.locator(".finding", has_text="The CRF does best")).to_be_visible()
 
 
 def test_segment_an_image_download_the_mask_and_refit(page):
@@ -90,4 +90,4 @@ def test_segment_an_image_download_the_mask_and_refit(page):
     page.get_by_role("link", name="Edit and refit").click()
     page.get_by_label("Segments").fill("2")
     page.get_by_role("button", name="Save as a new version").click()
-    expect(page.locator(".finding")).to_contain_text("2 segments")
+    expect(page.locator(".finding", has_text="2 segments")).to_be_visible()

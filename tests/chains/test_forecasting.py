@@ -98,5 +98,5 @@ def test_a_simulation_has_the_chains_frequencies_and_follows_its_seed(api, smoot
 
 
 def test_a_simulated_path_stops_at_its_end(api):
-    sample = api.post("chains/", text="a > b\na > b\n").run("simulate", count=2)
+    sample = api.post("chains/", text="a > b\na > b\n").run("simulate", rows=2)
     assert sample.column("sample", "state") == ["a", "b", "(end)"] * 2

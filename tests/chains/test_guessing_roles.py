@@ -3,6 +3,9 @@ import pytest
 from models_app.intake.read import read_text
 from models_app.kinds.chains.examples import clinic_log, shopper_paths
 from models_app.kinds.chains.kind import suggest
+from models_app.kinds.classifiers.kind import CLASSIFIERS
+from models_app.kinds.clusterings.kind import CLUSTERINGS
+from models_app.kinds.hmms.kind import HMMS
 
 TOWNS = "date,town,sky\n" + "".join(
     f"2026-01-{day:02},{town},{'sun' if day % 3 else 'rain'}\n"
@@ -38,3 +41,11 @@ def test_the_form_starts_from_the_right_columns(text, expected):
 
 def test_measurements_are_not_taken_for_states():
     assert suggest(read_text("x,y\n" + "".join(f"{n / 7},{n / 3}\n" for n in range(40)))) is None
+
+
+def test_a_table_of_cases_is_offered_to_classifiers_first_and_not_as_a_sequence():
+    rows = (f"{n % 2},{'mf'[n % 3 > 0]},{n * 1.5},{n * 7 % 31},{n * 5 % 17}\n" for n in range(40))
+    table = read_text("survived,sex,age,fare,background\n" + "".join(rows))
+    assert suggest(table) is None
+    assert HMMS.suggest(table) is None
+    assert CLASSIFIERS.suggest(table).strength > CLUSTERINGS.suggest(table).strength

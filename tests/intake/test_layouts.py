@@ -86,7 +86,7 @@ def test_lines_without_a_header_are_sequences(text, layout, split, rows):
         ("a\nb\na\nb\n", 4, 1),
         ("a\nb\nc\n", 3, 1),
         ("a,\nb,\na,\n", 3, 1),
-        ("a-b-c\nb-a\n", 2, 1),
+        ("a/b/c\nb/a\n", 2, 1),
         ("Eruption lengths\n\n1.5\n2.5\n3.5\n", 3, 1),
         ("sun\nrain\nsun\n", 3, 1),
         ("1\n2\n1\n", 3, 1),

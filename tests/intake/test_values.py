@@ -218,4 +218,4 @@ def test_an_id_or_a_state_of_the_model_is_never_missing():
 
 def test_pieces_of_cells_follow_the_same_rules():
     pieces = pl.Series(["Ads", "ads", "ads", "NA", "?"])
-    assert column_of(["a"]).tidy(pieces, keep=["?"]).to_list() == ["ads", "ads", "ads", None, "?"]
+    assert column_of(["a"]).tidy(pieces, keep=["?"])[0].to_list() == ["ads", "ads", "ads", None, "?"]

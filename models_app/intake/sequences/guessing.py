@@ -10,9 +10,13 @@ import polars as pl
 from models_app.intake.sequences.symbols import ARROWS
 from models_app.intake.table import Column, Table
 
-_STATE = re.compile(r"(?i)activity|state|status|stage|event|action|page|screen|channel|rating|grade|concept:name")
+_STATE = re.compile(
+    r"(?i)activity|state|status|stage|event|(?<!trans)action|page|screen|channel|rating|grade|concept:name"
+)
 _CASE = re.compile(r"(?i)case|(?<![a-z])id\b|_id|user|customer|session|patient|account|visitor|subject|loan|player")
-_TIME = re.compile(r"(?i)time|date|day|week|month|quarter|year|period|step|round|wave|position|^(t|ts|seq|order)$")
+_TIME = re.compile(
+    r"(?i)time|date|day|week|month|quarter|year|period|step|(?<![a-z])round|wave|position|^(t|ts|seq|order)$"
+)
 _WEIGHT = re.compile(r"(?i)^(weights?|counts?|n|freq|frequency|times|repeats)$")
 _ARROW = re.compile(r"[\w)]\s*(?:[-=]*>|→)\s*[\w(/]")
 _FROM, _TO = re.compile(r"(?i)^(from|source|origin|previous)"), re.compile(r"(?i)^(to\b|to_|target|destination|next)")
@@ -135,12 +139,13 @@ def _long(table: Table, numeric: bool) -> Guess | None:
     )
     if numeric and (value is None or value.type == "number"):
         value = next((each for each in free if each.type == "number"), value)
-    if value is None:
+    # With nothing to order or group them, the rows of a wider table are cases and not steps.
+    if value is None or not (time or group or len(table.columns) <= 2 or _STATE.search(value.name)):
         return None
     options = {role: column.name for role, column in (("value", value), ("group", group), ("time", time)) if column}
     each_case = f" for each {group.name}" if group else ""
     reason = f"{value.name}{each_case}, in the order of {time.name if time else 'the rows'}."
-    strength = 0.95 if time and group else 0.75 if time else 0.6 if group or len(table.columns) <= 2 else 0.2
+    strength = 0.95 if time and group else 0.75 if time else 0.6 if group or len(table.columns) <= 2 else 0.4
     if any(each.is_prose for each in table.columns) or (time and time.missing > table.rows / 4):
         strength = min(strength, 0.4)
     return Guess(options, reason, strength)

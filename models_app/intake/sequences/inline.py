@@ -1,5 +1,6 @@
 """Sequences that come in the request itself, as lists or as a short typed run."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -10,6 +11,7 @@ import polars as pl
 
 from models_app.compute.arrays import Floats
 from models_app.compute.errors import InputError
+from models_app.intake.lines import ANY_ARROW
 from models_app.intake.sequences.model import GAP, Coded, Reading, Sequences, offsets_of
 from models_app.intake.sequences.read import Wanted, as_values, finish, recoded, step_recode
 from models_app.intake.sequences.roles import Roles
@@ -66,6 +68,7 @@ def split_run(text: str, known: Collection[str] = ()) -> list[str]:
     text = natural_label(text) or ""
     if text in known or not text:
         return [text] if text else []
+    text = text if any(">" in name for name in known) else re.sub(ANY_ARROW, ">", text)
     for mark in (" > ", *sorted(ARROWS, key=len, reverse=True), "\n", "\t", ";", ","):
         if mark in text and mark not in known:
             return [part.strip() for part in text.split(mark) if part.strip()]

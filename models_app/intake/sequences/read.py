@@ -180,12 +180,14 @@ def _filled_down(ids: pl.Series) -> pl.Series:
 def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
     names = roles.step_columns(table)
     grid: np.ndarray
+    notes: list[str] = []
     if wanted.numeric:
         grid = np.array([table.numbers(name, "first_step").to_numpy() for name in names])
         given = ~np.isnan(grid)
     else:
         cells = pl.concat([table.labels(name, "first_step", keep=wanted.known).cast(pl.String) for name in names])
-        coded = encode(table.tidy(cells, keep=wanted.known), wanted.known)
+        cells, notes = table.tidy(cells, keep=wanted.known)
+        coded = encode(cells, wanted.known)
         grid = coded.codes.reshape(len(names), table.rows)
         given = grid >= 0
     lengths = np.where(given.any(axis=0), len(names) - given[::-1].argmax(axis=0), 0)
@@ -195,7 +197,7 @@ def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequenc
     if table.has_header:
         times = pl.Series(names, dtype=pl.Enum(names)).gather(ranges(np.zeros_like(lengths), lengths))
         sequences = replace(sequences, times=times, reading=Reading(roles, step=_panel_step(names)))
-    return sequences, sources
+    return sequences.noting(*notes), sources
 
 
 def _panel_step(names: list[str]) -> str:
@@ -207,17 +209,17 @@ def _panel_step(names: list[str]) -> str:
 
 
 def _sequence_a_cell(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequences, Ints]:
-    coded, lengths = _split(table, roles.value[0], "value", roles, wanted)
+    coded, lengths, notes = _split(table, roles.value[0], "value", roles, wanted)
     observed = as_values(coded, offsets_of(lengths), table.row_numbers, "Row") if wanted.numeric else coded
     sequences, sources = _by_rows(observed, lengths, table, roles)
     if roles.label:
-        labels, counts = _split(table, roles.label, "label", roles, wanted)
+        labels, counts, _ = _split(table, roles.label, "label", roles, wanted)
         for index in np.flatnonzero(counts != lengths)[:1].tolist():
             found = f"{counted(lengths[index], 'step')} and {counted(counts[index], 'label')}"
             raise InputError(f"Row {table.row_numbers[index]:,} has {found}.", "label")
         sequences = replace(sequences, labels=labels)
     step = TEXT_STEPS.get(roles.split or "", "step") if _is_text(table, roles.value[0], wanted) else "step"
-    return replace(sequences, reading=Reading(roles, step=step)), sources
+    return replace(sequences, reading=Reading(roles, step=step)).noting(*notes), sources
 
 
 def _is_text(table: Table, name: str, wanted: Wanted) -> bool:
@@ -226,13 +228,14 @@ def _is_text(table: Table, name: str, wanted: Wanted) -> bool:
     return table.layout == "text" or table.column(name).is_prose
 
 
-def _split(table: Table, name: str, field: str, roles: Roles, wanted: Wanted) -> tuple[Coded, Ints]:
+def _split(table: Table, name: str, field: str, roles: Roles, wanted: Wanted) -> tuple[Coded, Ints, list[str]]:
     cells, known = table.text(name, field), wanted.known if field == "value" else wanted.known_labels
     prose = _is_text(table, name, wanted) and roles.split == "words"
     if roles.split == "characters":
-        return characters(cells, known)
+        return *characters(cells, known), []
     parts, lengths = pieces(cells, roles.split or "", prose and not roles.label)
-    return encode(parts if prose else table.tidy(parts, keep=known), known), lengths
+    parts, notes = (parts, []) if prose else table.tidy(parts, keep=known)
+    return encode(parts, known), lengths, notes
 
 
 def as_values(coded: Coded, offsets: Ints, places: pl.Series, place: str) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from models_app.compute.errors import InputError, listed, quoted
+from models_app.intake.lines import are_ids
 from models_app.intake.table import Table
 
 _PLACES = ("value", "first_step", "last_step", "split")
@@ -61,7 +62,7 @@ def settle_roles(table: Table, options: Mapping[str, Any], fitted: Roles | None 
     if not roles.first_step and not roles.last_step:
         implied = {role: name for role, name in _implied(table).items() if not getattr(roles, role)}
         if roles.value and not _is_implied_value(table, roles.value[0]):
-            implied = {role: name for role, name in implied.items() if role not in _PLACES}
+            implied = {role: name for role, name in implied.items() if role not in _PLACES and table.roles}
         roles = roles.with_options(implied)
     _check(table, roles)
     return roles
@@ -96,8 +97,18 @@ def _may_be_renamed(table: Table, fitted: Roles) -> bool:
 def _implied(table: Table) -> dict[str, str]:
     if not table.has_header and "value" not in table.roles and len(table.names) > 1:
         steps = [name for name in table.names if name != table.roles.get("group")]
-        return {"first_step": steps[0], "last_step": steps[-1]}
+        named = {"group": steps.pop(0)} if len(steps) > 2 and _starts_with_ids(table, steps) else {}
+        is_log = any(table.column(name).type == "time" for name in steps)
+        return {} if is_log else named | {"first_step": steps[0], "last_step": steps[-1]}
     return table.roles or ({"value": table.names[0]} if len(table.names) == 1 else {})
+
+
+def _starts_with_ids(table: Table, names: list[str]) -> bool:
+    first = table.column(names[0])
+    if table.rows < 2 or first.distinct < 0.9 * table.rows or (first.type == "number" and not first.whole):
+        return False
+    firsts, *others = (table.text(name).head(200).drop_nulls().to_list() for name in names[:20])
+    return are_ids(firsts, [step for column in others for step in column])
 
 
 def _is_implied_value(table: Table, name: str) -> bool:

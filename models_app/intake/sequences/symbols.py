@@ -8,12 +8,13 @@ import polars as pl
 
 from models_app.compute.arrays import Ints
 from models_app.compute.chain.arranging import number_hashes
+from models_app.intake.lines import ANY_ARROW
 from models_app.intake.sequences.model import GAP, Coded
 
 SPACE = "␣"
 """The symbol for white space in text that is read a character at a time."""
 
-ARROWS = (">", "->", "→", "=>")
+ARROWS = (">", "->", "→", "=>", ">>")
 PROSE_WORD = r"\w+(?:['’.,-]\w+)*|[^\w\s]"
 
 
@@ -73,8 +74,8 @@ def pieces(cells: pl.Series, separator: str, prose: bool = False) -> tuple[pl.Se
         lists = cells.str.extract_all(PROSE_WORD if prose else r"\S+")
     else:
         separator = separator.strip() or separator
-        if separator in ARROWS:
-            cells, separator = cells.str.replace_all(r"[-=]+>|→", ">"), ">"
+        if separator in ARROWS and separator != ">>":
+            cells, separator = cells.str.replace_all(ANY_ARROW, ">"), ">"
         ending = rf"(?:\s|{pl.escape_regex(separator)})+$"
         lists = cells.str.replace(ending, "").replace("", None).str.split(separator)
     lengths = lists.list.len().fill_null(0)

@@ -64,7 +64,7 @@ def warm_up() -> None:
     chain = fit(Inputs({"text": text, "order": 2, "smoothing": 0.5}))
     describe(chain)
     describe(fit(Inputs({"text": "abba" * 20, "order": 1, "smoothing": 0.0})))
-    answer_simulation(chain, Inputs({"count": 1, "length": 2, "seed": 0}))
+    answer_simulation(chain, Inputs({"rows": 1, "length": 2, "seed": 0}))
 
 
 CHAINS = Kind(

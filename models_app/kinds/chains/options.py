@@ -92,7 +92,7 @@ class SimulateOptions(_Origin):
     length = serializers.IntegerField(
         default=20, min_value=1, max_value=10_000_000, label="Steps", help_text="A sequence that ends is shorter."
     )
-    count = serializers.IntegerField(
+    rows = serializers.IntegerField(
         default=1, min_value=1, max_value=1_000_000, label="Sequences", help_text="How many to draw."
     )
     seed = seed_field()

@@ -16,7 +16,7 @@ _MOST_WRITTEN = 20
 
 
 def estimate_simulation(chain: Chain, inputs: Inputs) -> Cost:
-    steps = min(inputs.options["length"] * inputs.options["count"], MOST_CELLS)
+    steps = min(inputs.options["length"] * inputs.options["rows"], MOST_CELLS)
     grouping = chain.data.steps * 1e-7 if chain.data and inputs.options.get("within") else 0
     return Cost(steps * 2e-7 + len(chain.counts.counts) * 2e-8 + grouping, steps * 80)
 
@@ -24,7 +24,7 @@ def estimate_simulation(chain: Chain, inputs: Inputs) -> Cost:
 def answer_simulation(chain: Chain, inputs: Inputs) -> Report:
     """A given start or history is the present, so the sample begins with the step after it."""
     options = inputs.options
-    chain, count, length = chain.within(inputs), options["count"], options["length"]
+    chain, count, length = chain.within(inputs), options["rows"], options["length"]
     if count * length > MOST_CELLS:
         raise InputError(f"That is {count * length:,} steps in all, past the limit of {MOST_CELLS:,}.", "length")
     given = given_origin(chain, inputs)

@@ -126,7 +126,9 @@ def suggest(table: Table) -> Suggestion | None:
     if not names:
         return None
     source = "the wording of the text" if method == "markov-text" else counted(len(names), "other column")
-    strength = 0.8 if method == "markov-text" else 0.7 if target.name.lower() in _TARGET_NAMES else 0.35
+    # A column named y is as often a coordinate.
+    named = 0.7 if target.name.lower() == "y" else 0.85 if target.name.lower() in _TARGET_NAMES else 0.35
+    strength = max(named, 0.8 * (method == "markov-text"))
     options = {"target": target.name, "columns": names, "method": method}
     return Suggestion(f"Predict “{target.name}” from {source}.", strength, options)
 

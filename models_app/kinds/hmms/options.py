@@ -165,7 +165,7 @@ class ForecastOptions(NewDataOptions):
     )
     start = DistributionField(required=False, label="Present state", help_text="The chance of being in each state now.")
     steps = serializers.IntegerField(
-        default=10, min_value=1, max_value=10_000, label="Steps ahead", help_text="How far to look."
+        default=1, min_value=1, max_value=10_000, label="Steps ahead", help_text="How far to look."
     )
 
 
