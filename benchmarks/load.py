@@ -18,6 +18,8 @@ from tests.server import Session, end, new_database, serving
 
 USERS = 50
 SECONDS = int(os.environ.get("LOAD_SECONDS", 300))
+# So small that the cache fills early in the run, after which any growth in memory is a leak.
+SMALL_CACHE = {"MARKOVSITE_CACHE_BYTES": "30000000"}
 NETWORK = {
     "edges": "rain -> wet",
     "factors": [{"scope": ["rain"], "values": [0.8, 0.2]}, {"scope": ["rain", "wet"], "values": [0.9, 0.1, 0.2, 0.8]}],
@@ -82,13 +84,13 @@ def crowd(server, where):
         f"{USERS} users for {SECONDS} s, {where}",
         megabytes=memory[-1],
         note=f"{len(record):,} requests, no error and no locked database. "
-        f"The web process, at each fifth of the run: {', '.join(f'{each:.0f}' for each in memory)} MB.",
+        f"The web process, with a 30 MB cache, at each fifth of the run: {', '.join(f'{each:.0f}' for each in memory)} MB.",
     )
 
 
 @suite.case
 def sqlite():
-    with serving() as server:
+    with serving(**SMALL_CACHE) as server:
         yield crowd(server, "SQLite")
 
 
@@ -97,7 +99,7 @@ def postgresql():
     with new_database() as url:
         if not url:
             raise SkipCase("needs DATABASE_URL")
-        with serving(DATABASE_URL=url) as server, contextlib.ExitStack() as running:
+        with serving(DATABASE_URL=url, **SMALL_CACHE) as server, contextlib.ExitStack() as running:
             running.callback(end, server.spawn("worker"))
             yield crowd(server, "PostgreSQL, two workers")
 
