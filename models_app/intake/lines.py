@@ -94,7 +94,7 @@ def are_dashed(lines: Sequence[str]) -> bool:
     steps, lengths = [step for run in runs for step in run], {len(run) for run in runs}
     if not steps or not all(steps) or max(lengths) < 3 or 2 * len(set(lines)) <= len(lines):
         return False
-    if any(is_measure(line) for line, run in zip(lines, runs, strict=True) if len(run) > 1 and len(lines) > 1):
+    if any(re.search(r"[\s,;|]", step) for step in steps) or any(is_measure(line) for line in lines if "-" in line):
         return False
     recurs = any(len(set(run)) < len(run) for run in runs)
     letters = all(len(step) == 1 and step.isalpha() for step in steps)

@@ -13,7 +13,7 @@ _TEXT_FORMULAS = (
 )
 _OTHER_QUOTES = {
     mark: re.compile(rf"(?<![^\n,;\t|]) *{quoted} *".encode() + _CELL_END)
-    for mark, quoted in (("'", r"'((?:[^'\n\\]|''|\\.)*)'"), ("“", r"“((?:(?!”).)*)”"))
+    for mark, quoted in (("'", r"'((?:[^'\n\\]|''|\\.)*)'"), ("“", r"“((?:(?!”|“).)*)”"))
 }
 _WRAPPED_ROW = re.compile(r'"(?:[^"]|"")*"')
 _WIDE_COMMA = "[，、；]"

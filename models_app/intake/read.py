@@ -110,6 +110,8 @@ def _with_roles(draft: Draft) -> Draft:
         split = arrow_in(sample) or ("-" if are_dashed(sample) else None)
         if not split and sample and re.fullmatch(r"(?i)seq(uence)?s?", cells.name):
             split = "characters" if are_strings(sample) else next((m for m in ",; " if m in "".join(sample)), None)
+        elif not split and len(sample) > 1 and all(map(str.isalpha, sample)) and are_strings(sample):
+            split = "characters"
         draft.roles = {"value": cells.name} | ({"split": split.replace(" ", "words")} if split else {})
     return draft
 

@@ -47,6 +47,10 @@ def test_apostrophes_hyphens_and_commas_within_labels_stay(read, cells):
     assert (table.text("label").to_list(), table.roles) == (cells, {"value": "label"})
 
 
+def test_hyphenated_words_in_a_line_stay_whole():
+    assert runs_in("log-in log-out log-in log-out") == {"1": ["log-in", "log-out"] * 2}
+
+
 def test_a_single_quoted_cell_may_hold_the_separator_and_quotes(read):
     assert read("n,name\n1,'Ely, Cambs'\n2,'O''Neil \"Jr\"'\n").text("name").to_list() == ["Ely, Cambs", 'O\'Neil "Jr"']
 
@@ -108,3 +112,15 @@ def test_chinese_prose_is_read_in_characters():
 def test_formats_that_are_not_read_are_named(text, cause):
     with pytest.raises(InputError, match=cause):
         read_text(text)
+
+
+def test_strings_of_symbols_may_have_any_header():
+    assert list(runs_in("Weather\nSSRRS\nRRSS\n").values()) == [list("SSRRS"), list("RRSS")]
+
+
+def test_numbered_periods_are_in_the_order_of_their_numbers():
+    text = "when,state\nWeek 10,b\nWeek 9,a\nweek 11,c\nWeek 13,d\n"
+    sequences = read_sequences(Inputs({"text": text, "value": "state", "time": "when"}))
+    assert sequences.codes.tolist() == [0, 1, 2, -1, 3]
+    with pytest.raises(InputError, match="Row 1 of 'when'"):
+        read_sequences(Inputs({"text": text.replace("Week 9", "Day 9"), "value": "state", "time": "when"}))

@@ -19,6 +19,8 @@ _COMPACT_DATES = {(190001, 219912): 1, (19000101, 21991231): 0}
 def read_times(table: Table, name: str) -> pl.Series:
     """Datetimes or numbers. 202612 and 20261231 are dates, since the next is not one more."""
     column = table.column(name, "time")
+    if column.type == "text" and (periods := _numbered_periods(table.labels(name, "time"))) is not None:
+        return periods
     if column.type != "number":
         return table.times(name, "time")
     numbers = table.numbers(name, "time")
@@ -32,6 +34,15 @@ def read_times(table: Table, name: str) -> pl.Series:
             if dates.null_count() == numbers.null_count():
                 return dates
     return wholes if wholes.null_count() == numbers.null_count() else numbers
+
+
+def _numbered_periods(labels: pl.Series) -> pl.Series | None:
+    """The numbers in labels such as Week 9 and Week 10, if nothing else tells them apart."""
+    parts = labels.cast(pl.String).str.extract_groups(r"^(\p{L}+)[ _#-]?([0-9]{1,9})$").struct.unnest()
+    words, numbers = parts.get_columns()
+    if numbers.null_count() > labels.null_count() or words.drop_nulls().str.to_lowercase().n_unique() != 1:
+        return None
+    return numbers.cast(pl.Int64).alias(labels.name)
 
 
 def as_numbers(times: pl.Series) -> Times:
