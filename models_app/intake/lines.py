@@ -49,9 +49,13 @@ def read_lines(data: bytes, layout: Layout, split: str) -> Draft:
     return _with_ids(draft, split) if layout == "lines" else draft
 
 
+def _is_arrow(split: str) -> bool:
+    return ARROW.search(f"a{split}b") is not None
+
+
 def _unquoted(lines: pl.Series, split: str) -> tuple[pl.Series, str]:
     """Steps without their quotes. Tabs then part them, since a quoted step may hold the separator."""
-    if ARROW.search(f"a{split}b"):
+    if _is_arrow(split):
         opened = lines.str.replace_all(rf'(^|>|{ANY_ARROW}) *"', "$1")
         return opened.str.replace_all(rf'" *($|>|{ANY_ARROW})', "$1"), split
     mark = " " if split == "words" else split
@@ -64,7 +68,8 @@ def _with_ids(draft: Draft, split: str) -> Draft:
     """Lines may each begin with the name of their case: `u1,a,b` or `Ann: a > b`."""
     lines = draft.frame.to_series()
     mark = r"\s+" if split == "words" else rf"\s*{pl.escape_regex(split)}\s*"
-    pattern = rf"^(?P<id>.+?)(?::\s+|\t|{mark})(?P<sequence>.*)$"
+    # What stands before an arrow is always a step.
+    pattern = rf"^(?P<id>[^>]+?)(?::\s+|\t{'' if _is_arrow(split) else '|' + mark})(?P<sequence>.*)$"
     sample = [re.match(pattern, line[:2_000]) for line in lines.head(200)]
     found = list(filter(None, sample))
     steps = [step for match in found for step in re.split(mark, match["sequence"])]

@@ -79,7 +79,9 @@ def test_an_id_at_the_start_of_each_line_is_no_state(text):
     assert runs_in(text) == {"u1": ["a", "b", "b"], "u2": ["b", "a"]}
 
 
-@pytest.mark.parametrize("text", ["s1,s3,s3\ns2,s3\n", "ad,shop,shop\nmail,shop\n", "1,3,3\n2,3\n"])
+@pytest.mark.parametrize(
+    "text", ["s1,s3,s3\ns2,s3\n", "ad,shop,shop\nmail,shop\n", "1,3,3\n2,3\n", "ad1 > a > b\nad2 > b"]
+)
 def test_a_first_state_that_never_recurs_is_no_id(text):
     assert [len(run) for run in runs_in(text).values()] == [3, 2]
 
