@@ -84,7 +84,7 @@ def crowd(server, where):
         f"{USERS} users for {SECONDS} s, {where}",
         megabytes=memory[-1],
         note=f"{len(record):,} requests, no error and no locked database. "
-        f"The web process, with a 30 MB cache, at each fifth of the run: {', '.join(f'{each:.0f}' for each in memory)} MB.",
+        f"The web process (30 MB cache) at each fifth: {', '.join(f'{each:.0f}' for each in memory)} MB.",
     )
 
 
