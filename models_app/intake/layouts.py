@@ -182,11 +182,22 @@ def _title_lines(text: PlainText) -> int:
     return 0
 
 
+def _is_repeated_in_its_labels(name: str, cells: list[str]) -> bool:
+    """As `stage` is over `stage 1` and `stage 2`. Sequences that all begin alike would differ in length."""
+    with_name = [cell.split() for cell in cells if name in cell.split()]
+    lengths = {len(words) for words in with_name}
+    is_plain = len(name) > 2 and not any(re.search(r"[,;\t|>]", cell) for cell in cells)
+    is_short = lengths == {2} or (lengths == {3} and is_usual_name(name))
+    return is_plain and is_short and len(with_name) > 1 and all(words.count(name) == 1 for words in with_name)
+
+
 def _names_one_column(lines: list[str], is_export: bool) -> bool:
     """Whether the first line is the header of a single column, whose cells may hold spaces or arrows."""
     first, *rest = lines
     if not rest or is_measure(first) or len(first) > 40 or re.search(r"[,;\t|>]", first):
         return False
+    if _is_repeated_in_its_labels(first, rest):
+        return True
     words = {word for line in rest for word in re.split(r"[\s,;|>-]+", line[:2_000])}
     if is_usual_name(first) and " " not in first:
         return (first not in words and not first[-1].isdigit()) or is_running_text(rest)

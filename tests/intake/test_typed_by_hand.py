@@ -126,3 +126,14 @@ def test_numbered_periods_are_in_the_order_of_their_numbers():
     assert sequences.codes.tolist() == [0, 1, 2, -1, 3]
     with pytest.raises(InputError, match="Row 1 of 'when'"):
         read_sequences(Inputs({"text": text.replace("Week 9", "Day 9"), "value": "state", "time": "when"}))
+
+
+@pytest.mark.parametrize("label", ["stage {}", "stage number {}", "late{} stage"])
+def test_a_header_that_its_labels_repeat_is_still_a_header(label):
+    labels = [label.format(number) for number in (1, 2, 1, 3)]
+    table = read_text("\n".join(["stage", *labels, "done"]))
+    assert table.labels("stage").to_list() == [*labels, "done"]
+
+
+def test_sequences_that_begin_alike_have_no_header():
+    assert read_text("home\nhome cart\nhome search cart\nhome cart pay done").layout == "lines"
