@@ -181,7 +181,7 @@ def refit(caller: Caller, model: SavedModel, data: Any, keep_options: bool = Tru
     # It draws on the latest version, so it must not land on top of one that came later.
     history = {"base_version": latest.number, "version": latest if has_same_data else None} if latest else {}
     task = _fitting(caller, model, given, upload=upload, **history)
-    if latest is None and task.inputs:
+    if latest is None and task.inputs:  # Valid options take the place of a first fit that is still under way.
         items.cancel_work_on(model)
     return submit(task)
 
