@@ -64,8 +64,7 @@ class KindRoutes(ItemRoutes):
         return SavedModel.objects.with_current().filter(kind=self.kind.slug)
 
     def answer(self) -> Answer:
-        model, wanted = self.fetch(), self.request.query_params.get("version")
-        return answers.of_model(model, versions.find(model, wanted) if wanted else None)
+        return answers.of_named_version(self.fetch(), self.request.query_params.get("version"))
 
     def create(self, request: Request) -> Response:
         return respond(request, answers.of_task(fitting.fit(self.caller, self.kind, request.data)), created=True)

@@ -161,7 +161,10 @@ class Kind(Generic[Model]):
 
 @dataclass(frozen=True)
 class Study:
-    """Work on a dataset that gives a report and no model, served at `datasets/ID/name/`."""
+    """Work on a dataset that gives a report and no model, served at `datasets/ID/name/`.
+
+    Its options declare `dataset`, which the route fills in.
+    """
 
     name: str
     title: str

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from models_app.models import Dataset, Job, SavedModel, ShareLink, Version
+from models_app.services import versions
 from models_app.services.reports import Served, open_report
 from models_app.services.tasks import Task
 
@@ -44,6 +45,11 @@ def of_dataset(dataset: Dataset) -> Answer:
 def of_model(model: SavedModel, version: Version | None = None) -> Answer:
     version = version or model.current
     return Answer(model, open_report(version.report_key), version) if version else Answer(model, job=model.job)
+
+
+def of_named_version(model: SavedModel, wanted: str | None) -> Answer:
+    """By number or alias. With neither, the model as it stands, fitted yet or not."""
+    return of_model(model, versions.find(model, wanted) if wanted else None)
 
 
 def of_link(link: ShareLink) -> Answer:

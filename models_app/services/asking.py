@@ -13,7 +13,7 @@ from models_app.kinds.options import Options
 from models_app.models import Caller, Dataset, Job, Role, SavedModel, ShareLink
 from models_app.report import Report
 from models_app.services import memory, versions
-from models_app.services.arguments import WhichVersion, attach, dataset_named, new_job, split
+from models_app.services.arguments import WhichVersion, attach, new_job, split
 from models_app.services.dispatch import at_once, submit
 from models_app.services.model_files import load_model
 from models_app.services.reports import store_report, unstored
@@ -125,9 +125,6 @@ def ask_as_visitor(link: ShareLink, question: Question[Any], data: Any) -> Task:
 
 def study(caller: Caller, dataset: Dataset, which: Study, data: Any) -> Task:
     _, given = split(data, Options, which.options)
-    if "dataset" in which.options.shared().fields:
-        given["dataset"] = str(dataset.pk)
     job = new_job(caller, Job.Action.STUDY, workspace_id=dataset.workspace_id, operation=which.name)
-    attach(job, given, which.options)
-    job.dataset = dataset_named(caller, dataset.pk)
+    attach(job, given | {"dataset": str(dataset.pk)}, which.options)
     return submit(StudyTask(job))

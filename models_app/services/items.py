@@ -63,7 +63,10 @@ def refuse_if_used(caller: Caller, dataset: Dataset) -> None:
 def move_to_bin(item: Dataset | SavedModel) -> None:
     """A model holds all that it needs, so none stops working when its dataset goes."""
     type(item).objects.filter(pk=item.pk).update(deleted=timezone.now())
-    jobs.cancel(item.jobs.filter(action=Job.Action.READ) if isinstance(item, Dataset) else item.jobs.all())
+    if isinstance(item, Dataset):
+        cancel_work_on(item)
+    else:
+        jobs.cancel(item.jobs.all())
 
 
 def cancel_work_on(item: Dataset | SavedModel) -> None:

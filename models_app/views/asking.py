@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from models_app.kinds.contract import Change
 from models_app.models import Dataset, Job, Role, SavedModel
-from models_app.services import answers, asking, fitting, versions
+from models_app.services import answers, asking, fitting
 from models_app.services.answers import Answer
 from models_app.studies.registry import STUDIES
 from models_app.views.context import caller_of
@@ -93,10 +93,10 @@ def table_page(request: HttpRequest, answer: Answer, name: str, **extra: Any) ->
 
 
 def _answer_in(request: HttpRequest, group: str, pk: Any) -> Answer:
-    caller, wanted = caller_of(request), request.GET.get("version")
+    caller = caller_of(request)
     if group == "jobs":
         return answers.of_job(Job.objects.defer("arguments").fetch(caller, pk))
     if group == "datasets":
         return answers.of_dataset(Dataset.objects.kept().fetch(caller, pk))
     model = SavedModel.objects.with_current().fetch(caller, pk)
-    return answers.of_model(model, versions.find(model, wanted) if wanted else None)
+    return answers.of_named_version(model, request.GET.get("version"))

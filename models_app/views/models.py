@@ -56,9 +56,9 @@ def _latest_job(caller: Caller, model: SavedModel, since: datetime) -> Job | Non
 
 
 def _context(request: HttpRequest, pk: Any, tab: str, needed: Role = Role.VIEWER) -> dict[str, Any]:
-    caller, wanted = caller_of(request), request.GET.get("version")
+    caller = caller_of(request)
     model = SavedModel.objects.with_current().fetch(caller, pk, needed)
-    answer = answers.of_model(model, versions.find(model, wanted) if wanted else None)
+    answer = answers.of_named_version(model, request.GET.get("version"))
     return {
         **report_context(answer),
         "model": model,
