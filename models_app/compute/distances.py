@@ -133,7 +133,7 @@ def pairwise(a: Points, b: Points, out: Floats | None = None) -> Floats:
         np.matmul(a.values, b.columns, out=block)
         _finish_products(a.values, a.squared_norms, b.values, b.squared_norms, block)
     else:
-        _minkowski(a.values, b.columns, POWERS[a.metric], block)
+        minkowski(a.values, b.columns, POWERS[a.metric], block)
     from_chords(a.metric, block)
     if out is not None and out is not block:
         out[:] = block
@@ -152,7 +152,8 @@ def from_chords(metric: str, distances: Floats) -> None:
 
 
 @vector_kernel
-def _minkowski(a: Floats, columns: Floats, power: float, out: Floats) -> None:
+def minkowski(a: Floats, columns: Floats, power: float, out: Floats) -> None:
+    """From each row of `a` to each of the points whose (width, count) `columns` are given."""
     width, count = columns.shape
     if power == 2 and width == 2:
         for i in range(len(a)):
@@ -177,6 +178,23 @@ def _minkowski(a: Floats, columns: Floats, power: float, out: Floats) -> None:
         if power == 2:
             for j in range(count):
                 out[i, j] = np.sqrt(out[i, j])
+
+
+@vector_kernel
+def minkowski_to_box(columns: Floats, lows: Floats, highs: Floats, power: float, out: Floats) -> None:
+    """From each point to the nearest place in a box."""
+    width, count = columns.shape
+    zero = np.float32(0)
+    for j in range(count):
+        out[j] = 0
+    for column in range(width):
+        low, high = lows[column], highs[column]
+        for j in range(count):
+            gap = max(low - columns[column, j], columns[column, j] - high, zero)
+            out[j] = out[j] + gap * gap if power == 2 else out[j] + gap if power == 1 else max(out[j], gap)
+    if power == 2:
+        for j in range(count):
+            out[j] = np.sqrt(out[j])
 
 
 @vector_kernel

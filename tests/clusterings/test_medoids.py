@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from models_app.compute import parallel
+from models_app.compute.cluster import swaps_pooled
 from models_app.compute.cluster.alternating import alternate
 from models_app.compute.cluster.fuzzy import fuzzy_c_means
 from models_app.compute.cluster.kmeans import k_means
@@ -31,11 +32,28 @@ def test_tiny_cases_reach_the_optimum_of_brute_force(metric, clusters):
     assert find_medoids(embed("precomputed", matrix), clusters).cost == pytest.approx(best)
 
 
-@pytest.mark.parametrize(("count", "width"), [(333, 2), (333, 20), (2500, 3)])
-def test_no_single_swap_improves_one_start(count, width):
-    points = embed("euclidean", np.random.default_rng(3).normal(size=(count, width)))
-    found, matrix = find_medoids(points, 5, restarts=1), pairwise(points, points)
-    for leaving in range(5):
+@pytest.mark.parametrize("room", [2**23, 2**16], ids=["all in the pool", "scanned"])
+@pytest.mark.parametrize(
+    ("metric", "count", "width", "clusters", "restarts"),
+    [
+        ("euclidean", 333, 2, 5, 1),
+        ("euclidean", 1601, 3, 5, 1),
+        ("euclidean", 700, 1, 2, 1),
+        ("euclidean", 600, 2, 40, 3),
+        ("manhattan", 600, 4, 12, 1),
+        ("chebyshev", 600, 2, 12, 1),
+        ("euclidean", 333, 20, 5, 1),
+        ("euclidean", 1601, 9, 4, 3),
+        ("manhattan", 600, 7, 30, 2),
+        ("great-circle", 600, 2, 12, 1),
+        ("cosine", 600, 3, 12, 1),
+    ],
+)
+def test_no_single_swap_improves_the_medoids(metric, count, width, clusters, restarts, room, monkeypatch):
+    monkeypatch.setattr(swaps_pooled, "_POOL_CELLS", room)
+    points = embed(metric, 20 * np.random.default_rng(3).normal(size=(count, width)).round(2))
+    found, matrix = find_medoids(points, clusters, restarts), pairwise(points, points)
+    for leaving in range(clusters):
         others = matrix[np.delete(found.medoids, leaving)].min(axis=0)
         assert np.minimum(matrix, others).sum(axis=1).min() >= found.cost * (1 - 1e-7)
 
@@ -86,7 +104,7 @@ def test_repeated_points_leave_no_cluster_empty(method):
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_the_number_of_threads_changes_nothing(method, monkeypatch):
-    values = np.random.default_rng(5).uniform(size=(2600, 9))
+    values = np.random.default_rng(5).uniform(size=(3100, 9))
     found = []
     for threads in (1, 5):
         with ThreadPoolExecutor(threads, "markovsite-compute") as pool:

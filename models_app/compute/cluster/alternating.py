@@ -80,15 +80,15 @@ def _medoid(points: Points, members: Ints, incumbent: int, references: int) -> i
     cluster = points[members]
     while references < len(members):
         kept = max(len(candidates) // 4, min(len(candidates), 16))
-        sums = _summed_distances(points[candidates], cluster[:references])
+        sums = summed_distances(points[candidates], cluster[:references])
         candidates = np.sort(candidates[np.argpartition(sums, kept - 1)[:kept]])
         references *= 4
     candidates = np.r_[incumbent, candidates]
-    sums = _summed_distances(points[candidates], cluster)
+    sums = summed_distances(points[candidates], cluster)
     return int(candidates[sums.argmin()] if sums.min() < sums[0] * (1 - 1e-13) else incumbent)
 
 
-def _summed_distances(candidates: Points, others: Points) -> Floats:
+def summed_distances(candidates: Points, others: Points) -> Floats:
     sums = np.zeros(len(candidates))
     for start, stop in spans(len(candidates), 2048):
         part = candidates[start:stop]

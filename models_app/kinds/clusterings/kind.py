@@ -71,7 +71,9 @@ def suggest(table: Table) -> Suggestion | None:
 
 
 def warm_up() -> None:
-    values = np.random.default_rng(0).random((12, 12))
+    many = np.random.default_rng(0).random((3000, 12))
+    find_medoids(embed("euclidean", many), 2, 1)
+    values = many[:12]
     for points in (embed("euclidean", values[:, :2]), embed("euclidean", values), embed("gower", values)):
         vote(Index(points).nearest(points, 3), find_medoids(points, 2, 1).labels, 2)
     k_means(values, 2, 1)
