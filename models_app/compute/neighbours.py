@@ -79,11 +79,28 @@ class Index:
 
         def search(span: tuple[int, int]) -> None:
             part = slice(*span)
-            asking = queries[part]
-            for start, tile in tiles:
-                _keep_nearest(pairwise(asking, tile), start, found.indices[part], found.distances[part])
+            found.indices[part], found.distances[part] = _nearest_in_tiles(queries[part], tiles, found.indices.shape[1])
 
         parallel_map(search, spans(len(queries), 256))
+
+
+def _nearest_in_tiles(queries: Points, tiles: list[tuple[int, Points]], count: int) -> tuple[Ints, Floats]:
+    """Each query gathers the points within its bound, which tightens whenever the points seen have doubled.
+
+    Among equal distances the earlier point stays.
+    """
+    room = 2 * (count + _TILE)
+    indices, distances = np.zeros((len(queries), room), np.int64), np.full((len(queries), room), np.inf)
+    held, bounds = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
+    due = count
+    for start, tile in tiles:
+        most = _gather_nearer(pairwise(queries, tile), start, bounds, indices, distances, held)
+        if start + len(tile) >= due or most > room - _TILE or tile is tiles[-1][1]:
+            bounds = np.partition(distances[:, : max(most, count)], count - 1, axis=1)[:, count - 1].copy()
+            _drop_farther(count, bounds, indices, distances, held)
+            due = 2 * (start + len(tile))
+    order = np.argsort(distances[:, :count], axis=1, kind="stable")
+    return np.take_along_axis(indices, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
 
 def uses_tree(metric: str, width: int) -> bool:
@@ -124,24 +141,38 @@ def usual_reach(points: Points) -> float:
 
 
 @kernel
-def _keep_nearest(block: Floats, offset: int, indices: Ints, distances: Floats) -> None:
-    """Merge a block into sorted lists. Among equal distances the earlier point stays."""
-    last = indices.shape[1] - 1
+def _gather_nearer(block: Floats, offset: int, bounds: Floats, indices: Ints, distances: Floats, held: Ints) -> int:
+    """Returns the most that any query now holds."""
+    most, width = 0, block.shape[1]
     for i in range(len(block)):
-        bound = distances[i, last]
-        any_nearer = False
-        for j in range(block.shape[1]):
-            any_nearer |= block[i, j] < bound
-        if not any_nearer:
-            continue
-        for j in range(block.shape[1]):
+        bound, place = bounds[i], held[i]
+        nearer = 0
+        for j in range(width):
+            nearer += block[i, j] < bound
+        stop, j = place + nearer, 0
+        while place < stop:
             if block[i, j] < bound:
-                place = last
-                while place and distances[i, place - 1] > block[i, j]:
-                    distances[i, place], indices[i, place] = distances[i, place - 1], indices[i, place - 1]
-                    place -= 1
                 distances[i, place], indices[i, place] = block[i, j], offset + j
-                bound = distances[i, last]
+                place += 1
+            j += 1
+        held[i], most = place, max(most, place)
+    return most
+
+
+@kernel
+def _drop_farther(count: int, bounds: Floats, indices: Ints, distances: Floats, held: Ints) -> None:
+    """Keep each query's `count` nearest, of which the farthest is at its bound."""
+    for i in range(len(held)):
+        at_bound, place = count, 0
+        for j in range(held[i]):
+            at_bound -= distances[i, j] < bounds[i]
+        for j in range(held[i]):
+            distance, distances[i, j] = distances[i, j], np.inf
+            at_bound -= distance == bounds[i]
+            if distance < bounds[i] or (distance == bounds[i] and at_bound >= 0):
+                distances[i, place], indices[i, place] = distance, indices[i, j]
+                place += 1
+        held[i] = place
 
 
 @kernel

@@ -17,6 +17,16 @@ def test_neighbours_are_those_of_a_full_sort(metric, width, offset):
     assert found.distances == pytest.approx(np.take_along_axis(distances, found.indices, axis=1))
 
 
+@pytest.mark.parametrize("count", [1, 7, 600, 2500])
+@pytest.mark.parametrize("order", ["shuffled", "ever nearer"])
+def test_among_equally_near_points_the_earlier_come_first(count, order):
+    values = np.random.default_rng(count).integers(3, size=(2500, 12))
+    values = values if order == "shuffled" else values[np.argsort(-values.sum(axis=1))]
+    known, asked = embed("manhattan", values), embed("manhattan", np.r_[values[:9], np.zeros((1, 12))])
+    expected = np.argsort(pairwise(asked, known), axis=1, kind="stable")[:, :count]
+    assert np.array_equal(Index(known).nearest(asked, count).indices, expected)
+
+
 def test_asking_for_more_neighbours_than_points_gives_them_all():
     found = Index(embed("edit", ["cart", "dog", "cat"])).nearest(embed("edit", ["cat"]), 9)
     assert found.indices.tolist() == [[2, 0, 1]]
