@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 from deeptime.markov import TransitionCountEstimator
 
-from benchmarks.harness import Row, Suite, best_time, named, peak_megabytes, race
+from benchmarks.harness import Row, Suite, best_time, named, peak_megabytes, race, upload_with_curl
 from models_app.compute.chain.counting import count_contexts
 from tests.server import serving
 
@@ -75,12 +75,12 @@ def event_log(shuffled):
         write_log(path, 2_000_000, shuffled)
 
         def ours():
-            dataset = api.upload(path.read_bytes(), path.name)
+            dataset = upload_with_curl(api, path)
             answers["ours"] = api.run("chains/", dataset=dataset["id"], **LOG_ROLES)
 
         job = f"Event log of 2 million rows, {'shuffled' if shuffled else 'in time order'}: upload to fitted chain"
         peers = {named("pandas"): lambda: answers.update(theirs=with_pandas(path))}
-        yield race(job, ours, peers, 2, repeats=3, warm=False)
+        yield race(job, ours, peers, 2, repeats=5, warm=False)
         rows = answers["ours"]["tables"]["transitions"]["rows"]
         assert all(answers["theirs"].loc[row["from"], row["to"]] == row["count"] for row in rows)
 

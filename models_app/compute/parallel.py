@@ -6,8 +6,9 @@ depends on how many cores there are.
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
@@ -43,6 +44,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     finally:
         for future in futures:
             future.cancel()
+
+
+@contextmanager
+def meanwhile(function: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """Runs on a thread of its own during the block, to use a core that the block leaves idle at times."""
+    with ThreadPoolExecutor(1) as aside:
+        yield aside.submit(function)
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

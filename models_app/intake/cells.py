@@ -13,6 +13,7 @@ import polars as pl
 
 from models_app.compute.arrays import Ints
 from models_app.compute.errors import InputError
+from models_app.compute.survey import has_tidy_cells
 from models_app.intake.draft import PADDING, check_size, frame_of, trimmed
 
 csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
@@ -107,10 +108,14 @@ def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
 
 def _tidied(frame: pl.DataFrame, data: bytes, delimiter: str, quoted: bool) -> pl.DataFrame:
     """Rewriting a column costs more than reading it, so only those that need it are trimmed."""
-    pads = [pad for pad in PADDING if pad != delimiter and (quoted or pad not in "\r\n") and _holds(data, pad)]
+    is_tidy = has_tidy_cells(data, ord(delimiter), frame.height)
+    if is_tidy and data.isascii():
+        return frame
+    suspects = [pad for pad in PADDING if not (is_tidy and pad.isascii())]
+    pads = [pad for pad in suspects if pad != delimiter and (quoted or pad not in "\r\n") and _holds(data, pad)]
     cell = pl.all()
     tests = [test(pad) for pad in pads if pad != "\r" for test in (cell.str.starts_with, cell.str.ends_with)]
-    tests += [cell.str.contains("\r", literal=True)] * ("\r" in pads) + [cell == ""] * quoted
+    tests += [cell.str.contains("\r", literal=True)] * ("\r" in pads) + [cell == ""] * (quoted and not is_tidy)
     untidy = frame.select(tests[0].or_(*tests[1:]).any()).row(0, named=True) if tests else {}
     names = [name for name, found in untidy.items() if found]
     if names and "\r" in pads:

@@ -1,6 +1,7 @@
 """Bytes to text, for every reader."""
 
 import codecs
+import contextlib
 import gzip
 import io
 import zlib
@@ -38,7 +39,7 @@ def unpack(content: bytes) -> bytes:
 
 def encoding_of(content: bytes) -> str:
     """Judged where the file stops being plain ASCII, which may be far from its start."""
-    blocks = range(0, len(content), _BLOCK)
+    blocks = range(0, 0 if content.isascii() else len(content), _BLOCK)
     start = next((block for block in blocks if not content[block : block + _BLOCK].isascii()), 0)
     # Without the line ends, chardet would take a last accent for UTF-8 that was cut short.
     evidence = content[start : start + _EVIDENCE + 4] + b"\n\n" * (content[-1] > 127)
@@ -66,7 +67,10 @@ def decode(content: bytes, encoding: str | None = None) -> str:
 
 def as_utf8(content: bytes, encoding: str) -> bytes:
     """The content in UTF-8, and not copied if it is in that already."""
-    if encoding == "ascii" and content.isascii():
-        return content
-    text = decode(content, encoding)
-    return content if encoding == "utf-8" else text.encode(errors="replace")
+    if encoding in ("ascii", "utf-8"):
+        # Checked a piece at a time, since the text as a whole would take longer to lay out in memory than to check.
+        pieces = (content[start : start + _EVIDENCE] for start in range(0, len(content), _EVIDENCE))
+        with contextlib.suppress(UnicodeError):
+            if content.isascii() or all(codecs.iterdecode(pieces, encoding)):
+                return content
+    return decode(content, encoding).encode(errors="replace")

@@ -13,7 +13,8 @@ _PREVIEW_CHARACTERS = 200
 
 
 def describe_table(table: Table) -> Report:
-    preview = pl.DataFrame([table.text(name).head(_PREVIEW_ROWS) for name in table.names[:_PREVIEW_COLUMNS]])
+    first_rows = pl.int_range(min(table.rows, _PREVIEW_ROWS), eager=True)
+    preview = pl.DataFrame([table.packed(name).rows(first_rows) for name in table.names[:_PREVIEW_COLUMNS]])
     cell = pl.all()
     shortened = pl.when(cell.str.len_bytes() > 4 * _PREVIEW_CHARACTERS).then(cell.str.head(_PREVIEW_CHARACTERS) + "…")
     profile = pl.DataFrame(

@@ -24,6 +24,7 @@ from models_app.intake.labels import MISSING_MEASURES
 from models_app.intake.numbers import is_number
 from models_app.intake.overrides import Overrides
 from models_app.intake.plain_text import COMMENT, SAMPLED_ROWS
+from models_app.intake.profile import Profiled
 from models_app.wording import counted
 
 _MOST_FOOTERS = 12
@@ -76,7 +77,6 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
             "If that line is data, say that there is no header."
         )
     _name_columns(draft, header)
-    _note_subtotals(draft)
     draft.understood.append("column names from the first row" if head.has_header else "no header")
     # A rare label at the top of a single column looks just like its name.
     may_be_label = head.verdict == Verdict.LIKELY and len(header) == 1 and not is_usual_name(header[0])
@@ -200,17 +200,18 @@ def _as_remark(last: Row, body: Sequence[Row], apart: bool) -> str | None:
     return "is a remark" if (stands_out and filled(body[0]) > 1) or _REMARK.fullmatch(first) else None
 
 
-def _note_subtotals(draft: Draft) -> None:
-    if draft.frame.width == 1:
-        return
-    for says_total in draft.frame.select(pl.col(draft.frame.columns[:3]).is_in(_TOTAL_CELLS)):
-        if says_total.any():
-            cells, places = draft.frame[says_total.name], says_total.arg_true()
+def subtotal_notes(columns: Sequence[Profiled]) -> list[str]:
+    notes = []
+    for each in columns[:3] if len(columns) > 1 else ():
+        holds_words = each.column.type == "text" or each.column.strays
+        if holds_words and (says_total := each.cells.entries.is_in(_TOTAL_CELLS)).any():
+            places = each.cells.spread(says_total).arg_true()
             others = f", as {counted(len(places) - 1, 'other row does', 'other rows do')}" * (len(places) > 1)
-            draft.notes.append(
-                f"Row {places[0] + 1:,} has {quoted(cells[places[0]])} in {quoted(cells.name)}{others}, and was kept. "
-                "If it sums other rows, leave it out with a filter."
+            notes.append(
+                f"Row {places[0] + 1:,} has {quoted(each.cells.rows(places)[0])} in {quoted(each.column.name)}{others}, "
+                "and was kept. If it sums other rows, leave it out with a filter."
             )
+    return notes
 
 
 def _name_columns(draft: Draft, header: Row) -> None:

@@ -11,6 +11,7 @@ import polars as pl
 from models_app.compute.errors import quoted
 from models_app.intake.column import Conventions, Reading
 
+_MANY = 50_000
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GRAMMARS = {
     ".": r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:[, '’][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?",
@@ -39,22 +40,28 @@ def is_number(cell: str) -> bool:
     return _EITHER.fullmatch(bare) is not None
 
 
+def each_cell(cells: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of `pl.first()`. Only a lazy query shares a long column out among the cores."""
+    frame = cells.to_frame()
+    return (frame.lazy().select(expression).collect() if len(cells) > _MANY else frame.select(expression)).to_series()
+
+
 def rewrite(cells: pl.Series, pattern: str, replacement: str) -> pl.Series:
     """`re.sub` on every cell."""
-    return cells.str.replace_all(pattern, re.sub(r"\\g<(\d)>", r"${\1}", replacement))
+    return each_cell(cells, pl.first().str.replace_all(pattern, re.sub(r"\\g<(\d)>", r"${\1}", replacement)))
 
 
 def read_numbers(cells: pl.Series, sample: Sequence[str], conventions: Conventions) -> Reading:
     """`sample` is some of the cells, none of them missing."""
-    plain = cells.cast(pl.Float64, strict=False)
-    if _is_complete(plain, cells):
-        if conventions.typed or cells.cast(pl.Int64, strict=False).null_count() == cells.null_count():
+    if not any("," in cell for cell in sample) and _is_complete(plain := cells.cast(pl.Float64, strict=False), cells):
+        pointed = [cell for cell in sample if "." in cell]
+        if conventions.typed or (not pointed and cells.cast(pl.Int64, strict=False).null_count() == cells.null_count()):
             return Reading(plain)
-        if conventions.decimal != "," and any("." in cell and not _MAY_BE_THOUSANDS.fullmatch(cell) for cell in sample):
+        if conventions.decimal != "," and not all(map(_MAY_BE_THOUSANDS.fullmatch, pointed)):
             return Reading(plain, settles=("decimal", "."))
 
     if conventions.decimal != "." and any(_SURELY_DECIMAL_COMMA.fullmatch(cell) for cell in sample):
-        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        plain = each_cell(cells, pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
         if _is_complete(plain, cells) and not cells.str.contains(".", literal=True).any():
             return Reading(plain, ("decimal commas",), settles=("decimal", ","))
 
@@ -84,7 +91,7 @@ def _parse(cells: pl.Series, mark: str) -> pl.Series:
     changes = dict.fromkeys(" '’,.", "") | {mark: "."}
     fitting = pl.when(cell.str.contains(f"^{_GRAMMARS[mark]}{_EXPONENT}$")).then(cell)
     value = fitting.str.replace_many(changes).cast(pl.Float64, strict=False)
-    values = cells.to_frame().select(value).to_series()
+    values = each_cell(cells, value)
     return values.set(values.is_infinite().fill_null(False), None)
 
 

@@ -2,19 +2,21 @@
 
 import heapq
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
+from models_app.compute.arrays import Ints
 from models_app.compute.errors import quoted
 from models_app.compute.parallel import parallel_map
 from models_app.intake import labels
 from models_app.intake.column import Column, ColumnType, Conventions, Reading
 from models_app.intake.limits import CELL_BYTES
 from models_app.intake.numbers import are_plain_numbers, is_number, read_numbers
+from models_app.intake.packing import Packed, number
 from models_app.intake.times import is_time, numbers_as_times, read_times
 from models_app.wording import counted
 
@@ -26,6 +28,7 @@ _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 _SAMPLE = 100
 _COMMONEST = 50
 _COUNTABLE = 20_000
+_LEAST_REPEATS = 3
 _BARS = 16
 
 
@@ -34,8 +37,37 @@ class Profiled:
     """A column with its cells, and their reading where they are numbers or times."""
 
     column: Column
-    cells: pl.Series
+    cells: Packed
     reading: Reading | None = None
+
+    def part(self, part: str) -> Packed:
+        return Packed(self.reading.values) if part == "values" and self.reading else self.cells
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """A column being profiled. `counts` are those of its entries, if it is packed."""
+
+    whole: pl.Series
+    packed: Packed
+    counts: Ints | None
+    distinct: int
+
+    @classmethod
+    def of(cls, whole: pl.Series) -> "_Cells":
+        estimate = min(cast(int, whole.approx_n_unique()), len(whole)) if len(whole) > _COUNTABLE else 0
+        if not estimate or estimate * _LEAST_REPEATS > len(whole):
+            return cls(whole, Packed(whole), None, (estimate or whole.n_unique()) - whole.has_nulls())
+        codes, firsts, counts = number(whole)
+        return cls(whole, Packed(whole.gather(firsts), codes), counts, len(firsts) - whole.has_nulls())
+
+    def tally(self, only: Sequence[str] | None = None) -> dict[str, int]:
+        entries, counts = self.packed.entries, self.counts
+        if only is not None and len(entries) > labels.FEW:
+            chosen = entries.is_in(only).fill_null(False) if only else pl.repeat(False, len(entries), eager=True)
+            entries, counts = entries.filter(chosen), None if counts is None else counts[chosen.to_numpy()]
+        found = labels.tally(entries) if counts is None else dict(zip(entries.to_list(), counts.tolist(), strict=True))
+        return {cell: count for cell, count in found.items() if cell is not None and (only is None or cell in only)}
 
 
 def profile_all(frame: pl.DataFrame, conventions: Conventions) -> list[Profiled]:
@@ -50,45 +82,61 @@ def profile_all(frame: pl.DataFrame, conventions: Conventions) -> list[Profiled]
         if each.reading and (matter := each.reading.depends_on):
             answers: list[Any] = [answer for settles, answer in settled if settles == matter]
             if len(answers) == 1:
-                profiled[index] = profile(each.cells, replace(conventions, **{matter: answers[0]}))
+                profiled[index] = profile(each.cells.whole, replace(conventions, **{matter: answers[0]}))
     return profiled
 
 
-def profile(cells: pl.Series, conventions: Conventions) -> Profiled:
-    sample = sample_of(cells)
-    named_as_id = _ID_NAME.search(cells.name) is not None
+def profile(whole: pl.Series, conventions: Conventions) -> Profiled:
+    cells, sample = _Cells.of(whole), sample_of(whole)
+    named_as_id = _ID_NAME.search(whole.name) is not None
     if is_prose(sample):
-        return Profiled(_text_column(cells, sample, replace(conventions, missing=(), case="keep"), prose=True), cells)
+        verbatim = replace(conventions, missing=(), case="keep")
+        return Profiled(_text_column(cells, sample, verbatim, prose=True), cells.packed)
     if named_as_id and conventions.missing is None:
         conventions = replace(conventions, missing=())
 
     measured = _as_measures(cells, sample, conventions, named_as_id)
-    return measured or Profiled(_text_column(cells, sample, conventions, named_as_id=named_as_id), cells)
+    return measured or Profiled(_text_column(cells, sample, conventions, named_as_id=named_as_id), cells.packed)
 
 
-def _as_measures(cells: pl.Series, sample: list[str], conventions: Conventions, named_as_id: bool) -> Profiled | None:
+def _as_measures(cells: _Cells, sample: list[str], conventions: Conventions, named_as_id: bool) -> Profiled | None:
     """None unless the column holds numbers or times."""
     marks = labels.MISSING_MEASURES if conventions.missing is None else conventions.missing
-    given = [cell for cell in sample if cell not in marks] or sample_of(labels.without(cells, marks))
+    given = [cell for cell in sample if cell not in marks] or sample_of(labels.without(cells.whole, marks))
     if (type_ := _likely_type(given)) == "text":
         return None
-    # In a wide table, a search of each column for the marks would cost more than all the rest.
-    unmarked = conventions.missing is None and len(cells) < 100_000 and are_plain_numbers(cells)
-    present = {} if unmarked else _marks_in(cells, marks)
-    measured = labels.without(cells, present)
-    reading = (read_numbers if type_ == "number" else read_times)(measured, given, conventions)
-    column = _measured_column(type_, measured, given, reading, named_as_id)
+    present, reading = _read(cells, given, marks, read_numbers if type_ == "number" else read_times, conventions)
+    column = _measured_column(type_, cells, present, given, reading, named_as_id)
     may_be_dates = column and type_ == "number" and not (column.is_id or column.strays or column.ambiguity)
     if may_be_dates and (as_times := numbers_as_times(reading.values, given)):
-        reading, column = as_times, _measured_column("time", measured, given, as_times, named_as_id=False)
-    return Profiled(_with_marks(column, present), cells, reading) if column else None
+        reading, column = as_times, _measured_column("time", cells, present, given, as_times, named_as_id=False)
+    return Profiled(_with_marks(column, present), cells.packed, reading) if column else None
+
+
+def _read(
+    cells: _Cells, sample: list[str], marks: Sequence[str], read: Callable[..., Reading], conventions: Conventions
+) -> tuple[dict[str, int], Reading]:
+    """The counts of the marks that occur, and the reading of the other cells."""
+    entries = cells.packed.entries
+    # In a wide table, a search of each column for the marks would cost more than all the rest.
+    unmarked = conventions.missing is None and len(entries) < 100_000 and are_plain_numbers(entries)
+    present = {} if unmarked else cells.tally(marks)
+    given = labels.without(entries, present)
+    reading = read(given, sample, conventions)
+    if cells.counts is None:
+        return present, reading
+    if reading.values.null_count() == given.null_count():
+        return present, replace(reading, values=cells.packed.spread(reading.values))
+    # Where no convention fits every cell, the one that fits most rows wins, not the one that fits most spellings.
+    return present, read(cells.packed.spread(given), sample, conventions)
 
 
 def profile_verbatim(cells: pl.Series, layout: str, roles: Mapping[str, str]) -> Profiled:
     """A column of sequences, words or tags, in which nothing is a number, missing, or merged."""
     prose = cells.name == roles["value"] and layout == "text"
-    column = _text_column(cells, [], Conventions(missing=(), case="keep"), prose=prose)
-    return Profiled(replace(column, is_id=cells.name == roles.get("group")), cells)
+    profiled = _Cells.of(cells)
+    column = _text_column(profiled, [], Conventions(missing=(), case="keep"), prose=prose)
+    return Profiled(replace(column, is_id=cells.name == roles.get("group")), profiled.packed)
 
 
 def sample_of(cells: pl.Series) -> list[str]:
@@ -133,28 +181,18 @@ def _likely_type(sample: list[str]) -> ColumnType:
     return "time" if 2 * sum(map(is_time, few)) >= len(few) > 0 else "text"
 
 
-def _marks_in(cells: pl.Series, marks: Sequence[str]) -> dict[str, int]:
-    if len(cells) > labels.FEW and marks:
-        cells = cells.filter(cells.is_in(marks))
-    return {mark: count for mark, count in labels.tally(cells).items() if mark in marks} if marks else {}
-
-
-def _distinct(cells: pl.Series) -> int:
-    estimate = min(cast(int, cells.approx_n_unique()), len(cells)) if len(cells) > _COUNTABLE else 0
-    return (estimate if estimate > 2 * _COMMONEST else cells.n_unique()) - cells.has_nulls()
-
-
 def _measured_column(
-    type_: ColumnType, cells: pl.Series, sample: list[str], reading: Reading, named_as_id: bool
+    type_: ColumnType, marked: _Cells, marks: Mapping[str, int], sample: list[str], reading: Reading, named_as_id: bool
 ) -> Column | None:
     """None where the cells are better taken as labels."""
+    cells = marked.packed.spread(labels.without(marked.packed.entries, marks)) if marks else marked.whole
     values = reading.values.drop_nulls() if reading.values.has_nulls() else reading.values
     strays = reading.values.null_count() - cells.null_count()
     if values.is_empty() or 3 * strays > len(values) or (strays and named_as_id):
         return None
     numbers = values.to_numpy() if type_ == "number" else values.to_physical().to_numpy()
     whole = type_ == "number" and bool((numbers == np.rint(numbers)).all())
-    distinct = _distinct(cells)
+    distinct = marked.distinct - len(marks)
     notes = []
     if strays:
         # Counts such as 1, 2, 3 and 4+ are labels, and so are codes of which many hold letters.
@@ -175,7 +213,7 @@ def _measured_column(
         whole=whole,
         low=float(low) if type_ == "number" else _iso(low),
         high=float(high) if type_ == "number" else _iso(high),
-        commonest=_commonest(labels.tally(cells)) if distinct <= _COMMONEST else (),
+        commonest=_commonest(_unmarked(marked.tally(), marks)) if distinct <= _COMMONEST else (),
         histogram=_histogram(numbers, float(low), float(high)),
         mean_length=sum(map(len, sample)) / len(sample),
         is_id=(named_as_id and whole)
@@ -188,17 +226,17 @@ def _measured_column(
 
 
 def _text_column(
-    cells: pl.Series, sample: list[str], conventions: Conventions, *, prose: bool = False, named_as_id: bool = False
+    profiled: _Cells, sample: list[str], conventions: Conventions, *, prose: bool = False, named_as_id: bool = False
 ) -> Column:
-    distinct = _distinct(cells)
+    cells, distinct = profiled.whole, profiled.distinct
     filled = len(cells) - cells.null_count()
     mean_length = _mean_length(cells)
     unique = filled >= 20 and distinct >= 0.95 * filled
     is_id = not prose and (named_as_id or (unique and mean_length <= 64))
     marks = conventions.missing if conventions.missing is not None else () if is_id else labels.MISSING
 
-    counts = labels.tally(cells) if distinct <= _COUNTABLE and mean_length <= 200 else {}
-    present = {mark: counts.pop(mark) for mark in marks if mark in counts} if counts else _marks_in(cells, marks)
+    counts = profiled.tally() if distinct <= _COUNTABLE and mean_length <= 200 else {}
+    present = {mark: counts.pop(mark) for mark in marks if mark in counts} if counts else profiled.tally(marks)
     case = conventions.case or ("keep" if is_id else None)
     may_fold = not counts and case != "keep" and mean_length <= 200 and (case or any(map(labels.is_word, sample)))
     rivals = labels.rival_spellings(labels.without(cells, present)) if may_fold else counts
@@ -218,6 +256,10 @@ def _text_column(
         notes=(labels.spelling_note(quoted(cells.name), spellings),) if spellings else (),
     )
     return _with_marks(column, present)
+
+
+def _unmarked(counts: Mapping[str, int], marks: Mapping[str, int]) -> dict[str, int]:
+    return {cell: count for cell, count in counts.items() if cell not in marks}
 
 
 def _with_marks(column: Column, marks: Mapping[str, int]) -> Column:

@@ -15,6 +15,7 @@ from models_app.intake.column import Column, Conventions
 from models_app.intake.combine import combine
 from models_app.intake.decoding import as_utf8, encoding_of, unpack
 from models_app.intake.draft import Draft
+from models_app.intake.grid import subtotal_notes
 from models_app.intake.layouts import read_plain
 from models_app.intake.limits import UNPACKED_BYTES, UPLOAD_BYTES
 from models_app.intake.lines import are_dashed, are_strings, arrow_in
@@ -22,7 +23,7 @@ from models_app.intake.overrides import Overrides
 from models_app.intake.plain_text import PlainText
 from models_app.intake.profile import Profiled, profile_all, profile_verbatim, sample_of
 from models_app.intake.records import is_parquet, read_frame, read_parquet, read_records
-from models_app.intake.table import Part, Table
+from models_app.intake.table import Table
 from models_app.intake.workbook import is_workbook, read_workbook
 
 
@@ -128,20 +129,16 @@ def _table(draft: Draft, overrides: Overrides) -> Table:
     else:
         profiled = [profile_verbatim(cells, draft.layout, draft.roles) for cells in draft.frame]
     by_name = {each.column.name: each for each in profiled}
-
-    def load(name: str, part: Part) -> pl.Series:
-        each = by_name[name]
-        return each.reading.values if part == "values" and each.reading else each.cells
-
+    subtotals = subtotal_notes(profiled) if draft.layout == "table" else []
     return Table(
         draft.frame.height,
         tuple(each.column for each in profiled),
-        load,
+        lambda name, part: by_name[name].part(part),
         draft.layout,
         draft.has_header,
         draft.roles,
         draft.understood + _value_styles(profiled),
-        draft.notes,
+        draft.notes + subtotals,
         draft.sheets,
         conventions,
     )

@@ -16,6 +16,7 @@ from models_app.intake import labels as spelling
 from models_app.intake.bins import bin_names
 from models_app.intake.column import Column, Conventions
 from models_app.intake.numbers import read_numbers
+from models_app.intake.packing import Packed
 from models_app.intake.profile import Profiled, profile
 from models_app.intake.times import read_times
 from models_app.wording import counted
@@ -167,10 +168,8 @@ def _recoded(table: Table, columns: list[Column], rule: Mapping[str, Any]) -> Ta
     changed = [(_binned if _is_binning(rule) else _merged)(table, column, rule) for column in columns]
     by_name = {each.column.name: each for each in changed}
 
-    def load(name: str, part: Part) -> pl.Series:
-        if (each := by_name.get(name)) is None:
-            return table.load(name, part)
-        return each.reading.values if part == "values" and each.reading else each.cells
+    def load(name: str, part: Part) -> Packed:
+        return by_name[name].part(part) if name in by_name else table.load(name, part)
 
     profiles = tuple(by_name[column.name].column if column.name in by_name else column for column in table.columns)
     return replace(table, columns=profiles, load=load)

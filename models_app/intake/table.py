@@ -13,6 +13,7 @@ from models_app.compute.errors import InputError, unknown
 from models_app.intake import labels as spelling
 from models_app.intake.column import Column, ColumnType, Conventions, name_key
 from models_app.intake.numbers import read_numbers
+from models_app.intake.packing import Packed
 from models_app.intake.profile import describe_stray, sample_of
 from models_app.intake.selection import select
 from models_app.intake.times import read_times
@@ -27,7 +28,7 @@ Part: TypeAlias = Literal["cells", "values"]
 class Table:
     """Rows and columns, which load when they are first read.
 
-    load: a column's cells as typed, or their values if it holds numbers or times.
+    load: a column's cells as typed, or their values if it holds numbers or times. Only cells have codes.
     roles: the sequence roles (`value`, `group`, `label`, `split`) where the format leaves no doubt.
     understood: how the file was read, in short phrases.
     file_notes: what was set aside or assumed in reading it. Each column has notes of its own.
@@ -37,7 +38,7 @@ class Table:
 
     rows: int
     columns: tuple[Column, ...]
-    load: Callable[[str, Part], pl.Series]
+    load: Callable[[str, Part], Packed]
     layout: Layout = "table"
     has_header: bool = True
     roles: dict[str, str] = field(default_factory=dict)
@@ -87,6 +88,9 @@ class Table:
 
     def text(self, name: str, field: str | None = None) -> pl.Series:
         """The cells as typed. Only an empty one is null."""
+        return self.packed(name, field).whole
+
+    def packed(self, name: str, field: str | None = None) -> Packed:
         return self.load(self.column(name, field).name, "cells")
 
     def ids(self, name: str, field: str | None = None) -> pl.Series:
@@ -95,13 +99,21 @@ class Table:
 
     def labels(self, name: str, field: str | None = None, *, keep: Collection[str] = ()) -> pl.Series:
         """The cells as states. `keep` holds those of a model, which are never missing and keep their spelling."""
+        return self.packed_labels(name, field, keep=keep).whole
+
+    def packed_labels(self, name: str, field: str | None = None, *, keep: Collection[str] = ()) -> Packed:
+        """The same, with entries that may repeat."""
         column = self.column(name, field)
-        cells = spelling.without(self.text(name), [mark for mark in column.marks if mark not in keep])
-        if len(keep) and column.type == "text" and not column.is_prose:
-            cells = self._as_known(cells, keep)
-        if column.folds:
-            cells = spelling.renamed(cells, {old: new for old, new in self._spellings(column) if old not in keep})
-        return cells
+
+        def as_labels(cells: pl.Series) -> pl.Series:
+            cells = spelling.without(cells, [mark for mark in column.marks if mark not in keep])
+            if len(keep) and column.type == "text" and not column.is_prose:
+                cells = self._as_known(cells, keep)
+            if column.folds:
+                cells = spelling.renamed(cells, {old: new for old, new in self._spellings(column) if old not in keep})
+            return cells
+
+        return self.packed(name).changed(as_labels)
 
     def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> tuple[pl.Series, list[str]]:
         """Pieces of cells, or the cells of several columns together, as states, and notes on what was changed."""
@@ -129,7 +141,7 @@ class Table:
         return replace(
             self,
             rows=len(places),
-            load=cache(lambda name, part: self.load(name, part).gather(places)),
+            load=cache(lambda name, part: Packed(self.load(name, part).rows(places))),
             origin=(self.rows_read, self.row_numbers.gather(places)),
         )
 
@@ -158,11 +170,11 @@ class Table:
 
     def _values(self, column: Column, type_: ColumnType, field: str | None) -> pl.Series:
         if column.type == type_ and not column.strays and not column.ambiguity:
-            return self.load(column.name, "values")
+            return self.load(column.name, "values").whole
         marks = spelling.MISSING_MEASURES if self.conventions.missing is None else self.conventions.missing
         cells = spelling.without(self.text(column.name), marks)
         if column.type == type_:
-            values, ambiguity = self.load(column.name, "values"), column.ambiguity
+            values, ambiguity = self.load(column.name, "values").whole, column.ambiguity
         else:
             reading = (read_numbers if type_ == "number" else read_times)(cells, sample_of(cells), self.conventions)
             values, ambiguity = reading.values, reading.ambiguity

@@ -7,7 +7,7 @@ import polars as pl
 
 from models_app.compute.errors import quoted
 from models_app.intake.column import Conventions, Reading
-from models_app.intake.numbers import rewrite
+from models_app.intake.numbers import each_cell, rewrite
 
 _ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 _MOST_RECIPES = 60
@@ -152,7 +152,7 @@ def _possible_orders(sample: list[str]) -> list[str]:
 
 def _parse(cells: pl.Series, sample: list[str], order: str) -> tuple[pl.Series, list[str]]:
     """Reads the cells that are written like the first, then those like the first that is left, and so on."""
-    values = pl.Series(cells.name, dtype=pl.Datetime("us")).extend_constant(None, len(cells))
+    values = pl.Series(cells.name, dtype=pl.Datetime("us"))
     tried: list[_Recipe] = []
     formats: list[str] = []
     pending, places = cells, None
@@ -170,14 +170,16 @@ def _parse(cells: pl.Series, sample: list[str], order: str) -> tuple[pl.Series, 
         places = (values.is_null() & cells.is_not_null()).arg_true()
         pending = cells.gather(places)
         sample = pending.gather_every(len(pending) // 100 + 1).to_list()
-    return values, formats
+    return values if tried else values.extend_constant(None, len(cells)), formats
 
 
 def _apply(recipe: _Recipe, cells: pl.Series) -> pl.Series:
     for pattern, replacement in recipe.rewrites:
         cells = rewrite(cells, pattern, replacement)
     zone = "UTC" if "%#z" in recipe.format else None
-    values = cells.str.to_datetime(recipe.format, time_unit="us", time_zone=zone, strict=False, cache=False)
+    values = each_cell(
+        cells, pl.first().str.to_datetime(recipe.format, time_unit="us", time_zone=zone, strict=False, cache=False)
+    )
     values = values.dt.replace_time_zone(None) if zone else values
     # strptime takes '26' for a year of four digits too, and Python's own dates end with the year 9999.
     ticks = values.to_physical()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from django.core.files import File
@@ -10,6 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from models_app.compute.errors import InputError
+from models_app.compute.parallel import meanwhile
 from models_app.intake.describe import describe_table
 from models_app.intake.limits import UPLOAD_BYTES
 from models_app.intake.read import SourceFile, read_files, table_from_frame
@@ -53,17 +54,22 @@ class ReadTask(Task):
     def compute(self) -> None:
         overrides = self.job.arguments
         sources = [SourceFile(each["name"], files.local_path(each["key"])) for each in self.item.originals]
-        self.content = _stored(read_files(sources, ReadingOptions.parse(overrides)))
-        checksum = hashlib.sha256(to_json(overrides) if overrides else b"")
-        for source in sources:
-            with source.path.open("rb") as original:
-                hashlib.file_digest(original, lambda: checksum)
-        self.content |= {"overrides": overrides, "checksum": checksum.hexdigest(), "updated": timezone.now()}
+        with meanwhile(lambda: _checksum([source.path for source in sources], overrides)) as checksum:
+            self.content = _stored(read_files(sources, ReadingOptions.parse(overrides)))
+        self.content |= {"overrides": overrides, "checksum": checksum.result(), "updated": timezone.now()}
 
     def record(self) -> None:
         if self.item._state.adding:
             self.item.save()
         Dataset.objects.filter(pk=self.item.pk).update(job=None, **self.content)
+
+
+def _checksum(paths: Sequence[Path], overrides: dict[str, Any]) -> str:
+    checksum = hashlib.sha256(to_json(overrides) if overrides else b"")
+    for path in paths:
+        with path.open("rb") as content:
+            hashlib.file_digest(content, lambda: checksum)
+    return checksum.hexdigest()
 
 
 def _stored(table: Table) -> dict[str, Any]:
@@ -131,7 +137,6 @@ def save_table(caller: Caller, answer: Answer, table_name: str, data: Any) -> Da
     placement = Placement.parse(data)
     workspace = workspace_for(caller, placement.get("workspace"))
     content = _stored(table_from_frame(frame))
-    with files.local_path(content["table_key"]).open("rb") as table:
-        checksum = hashlib.file_digest(table, "sha256").hexdigest()
+    checksum = _checksum([files.local_path(content["table_key"])], {})
     name = placement.get("name") or default_name[:NAME_LENGTH]
     return Dataset.objects.create(workspace=workspace, created_by=caller.user, name=name, checksum=checksum, **content)

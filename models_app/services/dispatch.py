@@ -10,7 +10,7 @@ from django.conf import settings
 from models_app.compute.errors import InputError
 from models_app.kinds.contract import Cost
 from models_app.models import Job
-from models_app.services import jobs
+from models_app.services import bells, jobs
 from models_app.services.errors import Busy, Conflict
 from models_app.services.limits import JOB_BYTES, JOB_SECONDS
 from models_app.services.queues import LONG, QUICK
@@ -20,6 +20,7 @@ INLINE = Cost(seconds=0.5, bytes=400e6)
 _AS_CHEAP_AS_A_PAGE = Cost(seconds=0.02, bytes=20e6)
 _QUICK_SECONDS = 10
 _PATIENCE_SECONDS = 1
+_PAUSE_SECONDS = 0.05
 
 # Waiting and inline work together leave half of the server's threads for pages.
 _slots = threading.Semaphore(max(1, settings.SERVER_THREADS // 2))
@@ -73,7 +74,7 @@ def at_once(cost: Cost, refusal: str) -> Iterator[None]:
 
 
 def _wait(job: Job) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline, heard = time.monotonic() + _PATIENCE_SECONDS, bells.JOB_ENDED.rings
     while Job.objects.unfinished().filter(pk=job.pk).exists() and time.monotonic() < deadline:
-        time.sleep(0.015)
+        heard = bells.JOB_ENDED.wait(heard, _PAUSE_SECONDS)
     job.refresh_from_db(fields=["status", "progress", "doing", "error", "error_field", "report_key", "made"])

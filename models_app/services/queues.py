@@ -9,6 +9,8 @@ from django.db import connection
 from django.utils.module_loading import import_string
 from huey import PostgresHuey, SqliteHuey
 
+from models_app.services import bells
+
 QUICK, LONG = NAMES = ("quick", "long")
 
 logger = logging.getLogger(__name__)
@@ -31,5 +33,6 @@ def runner(name: str) -> Any:
 def send(name: str, job_id: object, priority: int = 0) -> None:
     try:
         runner(name)(str(job_id), priority=priority)
+        bells.wake_worker(name)
     except Exception:
         logger.exception("Could not queue job %s; it will be sent again", job_id)

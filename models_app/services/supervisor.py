@@ -2,16 +2,16 @@
 
 import logging
 import os
-import subprocess
 import sys
 import threading
 import time
 import uuid
+from subprocess import PIPE, Popen
 
 from django.db import connection
 
 from models_app.models import Job
-from models_app.services import jobs, queues
+from models_app.services import bells, jobs, queues
 from models_app.services.worker import ID_VARIABLE
 
 _LEAST_SECONDS_BETWEEN_STARTS = 2
@@ -29,7 +29,7 @@ def end_with_supervisor() -> None:
     """In a worker. Its standard input closes when the supervisor ends, however that ends."""
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        bells.JOB_QUEUED.ring_from(sys.stdin.buffer)
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -42,7 +42,11 @@ def _supervise(queue: str) -> None:
         command = [sys.executable, "-m", "markovsite.command", "consume", queue]
         environment = {**os.environ, ID_VARIABLE: worker, "PYTHONPATH": os.pathsep.join(sys.path)}
         try:
-            with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
+            with Popen(command, bufsize=0, stdin=PIPE, stdout=PIPE, env=environment) as process:
+                assert process.stdin and process.stdout
+                os.set_blocking(process.stdin.fileno(), False)  # A worker that has hung must not hold up requests.
+                bells.pipes_to_workers[queue] = process.stdin
+                bells.JOB_ENDED.ring_from(process.stdout)
                 logger.info("The %s worker ended with status %d", queue, process.wait())
             jobs.retry(Job.objects.filter(worker=worker))
         except Exception:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from models_app.compute.errors import InputError, listed, quoted
+from models_app.compute.parallel import meanwhile
 from models_app.kinds.contract import Kind
 from models_app.kinds.options import Label, Options
 from models_app.models import AliasMove, Caller, SavedModel, Version
@@ -42,8 +43,9 @@ class AliasOptions(Options):
 
 
 def store_content(kind: Kind[Any], fitted: Any) -> dict[str, Any]:
-    report = kind.describe(fitted)
-    keys = {"model_key": store_model(fitted), "report_key": store_report(report)}
+    with meanwhile(lambda: store_model(fitted)) as model_key:
+        report = kind.describe(fitted)
+        keys = {"report_key": store_report(report), "model_key": model_key.result()}
     return {"finding": report.finding.replace("\0", ""), "format": FORMAT, **keys}
 
 

@@ -6,6 +6,7 @@ import time
 
 from django.conf import settings
 
+from models_app.intake.read import read_text
 from models_app.studies.registry import KINDS
 
 # Loading compiled kernels takes a few seconds. Anything longer is compiling, which the site does not wait for.
@@ -16,9 +17,15 @@ logger = logging.getLogger(__name__)
 
 def warm_up(seconds: float = float("inf")) -> None:
     deadline = time.monotonic() + seconds
+    _warm_up_reading()
     for kind in KINDS.values():
         if time.monotonic() < deadline:
             kind.warm_up()
+
+
+def _warm_up_reading() -> None:
+    """Only a long table is read by kernels."""
+    read_text("case,step\n" + "1,a\n2,b\n" * 15_000)
 
 
 def warm_up_for_a_moment(then_go_on: bool) -> None:

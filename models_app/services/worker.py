@@ -10,12 +10,13 @@ from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.db import close_old_connections, connection
 from django.http import Http404
+from huey.consumer import Consumer, Worker
 from rest_framework.exceptions import ValidationError
 
 from models_app.compute.errors import InputError
 from models_app.compute.progress import listening
 from models_app.models import Job
-from models_app.services import jobs, queues, sweep
+from models_app.services import bells, jobs, queues, sweep
 from models_app.services.asking import AskTask, StudyTask
 from models_app.services.datasets import ReadTask
 from models_app.services.errors import Conflict, messages_of, outage
@@ -36,6 +37,7 @@ _TASKS: dict[str, type[Task]] = {
 }
 _BEAT_SECONDS = 0.5
 _ROUND_SECONDS = 5
+_PAUSE_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 _busy = threading.Lock()
@@ -101,11 +103,23 @@ def _attempt(job: Job) -> None:
         jobs.fail(job, outage(error) or f"Something went wrong on our side. The server's log has it as job {job.pk}.")
 
 
+class _Worker(Worker):
+    heard = 0
+
+    def sleep(self) -> None:
+        self.heard = bells.JOB_QUEUED.wait(self.heard, _PAUSE_SECONDS)
+
+
+class _Consumer(Consumer):
+    worker_class = _Worker
+
+
 def consume(queue: str) -> None:
     huey = queues.runner(queue).huey
     huey.pre_execute()(lambda task: close_old_connections())
+    huey.post_execute()(lambda *_: bells.wake_supervisor())
     threading.Thread(target=_keep_house, args=[queue], daemon=True).start()
-    huey.create_consumer(workers=1, periodic=False, initial_delay=0.02, max_delay=0.05, scheduler_interval=60).run()
+    _Consumer(huey, workers=1, periodic=False, scheduler_interval=60).run()
 
 
 def is_ready() -> bool:

@@ -1,78 +1,76 @@
-"""Numbers the labels of a long log, and gathers its rows case by case, each in one or two passes."""
+"""Gathers the rows of a long log case by case, in two passes."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import kernel
+from models_app.compute.parallel import parallel_map, spans
 
 _LONGEST_SORTED = 64
+_CASES_A_TASK = 50_000
 
 
-def number_hashes(hashes: Ints) -> tuple[Ints, Ints]:
-    """A code for each hash, in order of first appearance, and the place at which each code first appears."""
-    return _number(plain(hashes, np.uint64))
+class Gathered(NamedTuple):
+    rows: Ints  # (rows,) uint32: case by case, each in order of time and then of its rows
+    offsets: Ints  # (cases + 1,)
+    times: Ints | Floats | None  # (rows,) in that order
 
 
-@kernel
-def _number(hashes: Ints) -> tuple[Ints, Ints]:
-    codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
-    found = np.empty(len(hashes), np.uint64)
-    done = count = 0
-    bits = 10
-    while done < len(hashes):  # with a table that is four times as large each time
-        slots, mask, shift = np.full(1 << bits, -1, np.int32), (1 << bits) - 1, np.uint64(64 - bits)
-        for code in range(count):
-            slot = np.int64(found[code] >> shift)
-            while slots[slot] >= 0:
-                slot = (slot + 1) & mask
-            slots[slot] = code
-        while done < len(hashes) and 3 * count < mask:
-            slot = np.int64(hashes[done] >> shift)
-            while slots[slot] >= 0 and found[slots[slot]] != hashes[done]:
-                slot = (slot + 1) & mask
-            if slots[slot] < 0:
-                slots[slot], found[count], firsts[count] = count, hashes[done], done
-                count += 1
-            codes[done] = slots[slot]
-            done += 1
-        bits += 2
-    return codes, firsts[:count].copy()
+def gather_cases(cases: Ints, count: int, times: Ints | Floats | None) -> Gathered:
+    keys = np.empty(0, np.int64) if times is None else _sortable(times)
+    rows, clock = np.empty(len(cases), np.uint32), np.empty_like(keys)
+    offsets = _gather(plain(cases, np.int32), count, keys, rows, clock)
+    if times is None:
+        return Gathered(rows, offsets, None)
+    parts = spans(count, _CASES_A_TASK)
+    for long_cases in parallel_map(lambda part: _sort_short(offsets[part[0] : part[1] + 1], rows, clock), parts):
+        for start, stop in long_cases:
+            order = np.argsort(clock[start:stop], kind="stable")
+            rows[start:stop], clock[start:stop] = rows[start:stop][order], clock[start:stop][order]
+    return Gathered(rows, offsets, times[rows] if times.dtype.kind == "f" else clock)
 
 
-def gather_cases(cases: Ints, count: int, times: Ints | Floats | None) -> tuple[Ints, Ints]:
-    """The rows case by case, each case in order of time and then of its rows, and the offsets that part the cases."""
-    clock = np.empty(0) if times is None else plain(times, np.float64)
-    rows, offsets, is_sorted = _gather(plain(cases, np.int32), count, clock)
-    if times is None or is_sorted:
-        return rows, offsets
-    by_time = np.argsort(times, kind="stable").astype(np.uint32)
-    return by_time[gather_cases(cases[by_time], count, None)[0]], offsets
+def _sortable(times: Ints | Floats) -> Ints:
+    """Whole numbers in the same order. The bits of a float rise with its size, whatever its sign."""
+    if times.dtype.kind != "f":
+        return plain(times, np.int64)
+    return np.abs(times.astype(np.float64)).view(np.int64) * np.where(times < 0, -1, 1)
 
 
 @kernel
-def _gather(cases: Ints, count: int, times: Floats) -> tuple[Ints, Ints, bool]:
-    """Gives up on a long case that is out of order, for which insertion is too slow."""
+def _gather(cases: Ints, count: int, times: Ints, rows: Ints, clock: Ints) -> Ints:
     offsets = np.zeros(count + 1, np.int64)
     for case in cases:
-        offsets[case + 1] += 1
+        offsets[np.uint32(case + 1)] += 1
     for case in range(count):
         offsets[case + 1] += offsets[case]
-    rows, filled = np.empty(len(cases), np.uint32), offsets[:-1].copy()
-    for row, case in enumerate(cases):
-        rows[filled[case]] = row
-        filled[case] += 1
-    clock = np.empty(len(times))
-    for place in range(len(times)):
-        clock[place] = times[rows[place]]
-    for case in range(count if len(times) else 0):
+    filled = offsets[:-1].astype(np.uint32)
+    for row in range(len(cases)):
+        place = filled[np.uint32(cases[row])]
+        filled[np.uint32(cases[row])] = place + 1
+        rows[place] = row
+        if len(times):
+            clock[place] = times[row]
+    return offsets
+
+
+@kernel
+def _sort_short(offsets: Ints, rows: Ints, clock: Ints) -> Ints:
+    """Returns where each long case that is out of order starts and stops, since insertion is too slow for those."""
+    left, count = np.empty(((offsets[-1] - offsets[0]) // _LONGEST_SORTED, 2), np.int64), 0
+    for case in range(len(offsets) - 1):
         start, stop = offsets[case], offsets[case + 1]
         for index in range(start + 1, stop):
             if clock[index] < clock[index - 1]:
                 if stop - start > _LONGEST_SORTED:
-                    return rows, offsets, False
+                    left[count, 0], left[count, 1] = start, stop
+                    count += 1
+                    break
                 time, row, place = clock[index], rows[index], index
                 while place > start and clock[place - 1] > time:
                     clock[place], rows[place] = clock[place - 1], rows[place - 1]
                     place -= 1
                 clock[place], rows[place] = time, row
-    return rows, offsets, True
+    return left[:count]

@@ -11,8 +11,10 @@ import polars as pl
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.chain.arranging import gather_cases
 from models_app.compute.errors import InputError, quoted
+from models_app.compute.numbering import look_up
 from models_app.compute.parallel import parallel_map
 from models_app.intake.column import name_key
+from models_app.intake.packing import Packed
 from models_app.intake.read import table_from_frame
 from models_app.intake.sequences.grid import unit_in
 from models_app.intake.sequences.model import Coded, Reading, Sequences, offsets_of, ranges
@@ -123,7 +125,7 @@ def _observation_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequ
     ids, offsets, sources, times, notes = order
     labels = None
     if roles.label:
-        labels = encode(table.labels(roles.label, "label", keep=wanted.known_labels), wanted.known_labels)
+        labels = encode(table.packed_labels(roles.label, "label", keep=wanted.known_labels), wanted.known_labels)
         labels = _at_rows(labels, sources, wanted.known_labels)
     sequences = Sequences(
         _at_rows(observed, sources, wanted.known) if isinstance(observed, Coded) else observed[sources],
@@ -144,30 +146,47 @@ def _observations(table: Table, roles: Roles, wanted: Wanted) -> Any:
         return np.column_stack([table.numbers(name, "value").to_numpy() for name in roles.value])
     if len(roles.value) > 1:
         raise InputError("Symbols come from one column. Several can be read only as numbers.", "value")
-    return encode(table.labels(roles.value[0], "value", keep=wanted.known), wanted.known)
+    return encode(table.packed_labels(roles.value[0], "value", keep=wanted.known), wanted.known)
 
 
 def _order_of_rows(table: Table, roles: Roles, wanted: Wanted) -> Any:
     """The cases' ids, their offsets, their rows, the times of those, and notes on the rows that have no place."""
-    keys = pl.select(source=pl.int_range(table.rows, dtype=pl.UInt32))
+    keys = {}
     if roles.group:
-        keys = keys.with_columns(group=_filled_down(table.ids(roles.group, "group")))
+        keys["group"] = table.packed(roles.group, "group")
     if roles.time:
-        keys = keys.with_columns(time=read_times(table, roles.time))
+        keys["time"] = Packed(read_times(table, roles.time))
+    keys, sources, notes = _complete(keys, roles)
+    count = table.rows if sources is None else len(sources)
+    if not roles.group:
+        cases, ids = np.zeros(count, np.int32), pl.Series(["1"])
+    elif (codes := keys["group"].codes) is None:
+        cases, ids = numbered(keys["group"].entries)
+    else:
+        cases, ids = codes, keys["group"].entries
+    rows, offsets, clock = gather_cases(cases, len(ids), as_numbers(keys["time"].whole) if roles.time else None)
+    times = pl.Series("time", clock).cast(keys["time"].whole.dtype) if roles.time else None
+    return ids, offsets, rows if sources is None else sources[rows], times, notes
+
+
+def _complete(keys: dict[str, Packed], roles: Roles) -> tuple[dict[str, Packed], Ints | None, tuple[str, ...]]:
+    """The keys of the rows that have them all, which rows those are unless they are all, and notes on the others."""
+    if not any(key.entries.has_nulls() for key in keys.values()):
+        return keys, None, ()
+    frame = pl.DataFrame({role: key.whole for role, key in keys.items()}).with_row_index("source")
+    if roles.group:
+        frame = frame.with_columns(group=_filled_down(frame["group"]))
     notes = []
-    for role in keys.columns[1:]:
-        if lacking := keys[role].null_count():
+    for role in keys:
+        if lacking := frame[role].null_count():
             notes.append(f"{counted(lacking, 'row')} dropped for having no {quoted(getattr(roles, role))}.")
-            keys = keys.drop_nulls(role)
-    cases, ids = numbered(keys["group"]) if roles.group else (np.zeros(len(keys), np.int32), pl.Series(["1"]))
-    rows, offsets = gather_cases(cases, len(ids), as_numbers(keys["time"]) if roles.time else None)
-    times = keys["time"].rechunk().gather(rows) if roles.time else None
-    return ids, offsets, keys["source"].to_numpy()[rows] if notes else rows, times, tuple(notes)
+            frame = frame.drop_nulls(role)
+    return {role: Packed(frame[role]) for role in keys}, frame["source"].to_numpy(), tuple(notes)
 
 
 def _at_rows(coded: Coded, sources: Ints, known: Sequence[str]) -> Coded:
     """A symbol that only dropped rows had is no symbol."""
-    taken = Coded(coded.codes.take(sources), coded.names)
+    taken = Coded(look_up(coded.codes, sources), coded.names)
     return taken if len(sources) == len(coded.codes) else encode(taken.series("name"), known)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from models_app.compute.arrays import Ints
-from models_app.compute.chain.arranging import number_hashes
+from models_app.compute.numbering import look_up
 from models_app.intake.lines import ANY_ARROW
+from models_app.intake.packing import Packed, number
 from models_app.intake.sequences.model import GAP, Coded
 
 SPACE = "␣"
@@ -18,17 +19,20 @@ ARROWS = (">", "->", "→", "=>", ">>")
 PROSE_WORD = r"\w+(?:['’.,-]\w+)*|[^\w\s]"
 
 
-def encode(labels: pl.Series, known: Sequence[str] = ()) -> Coded:
+def encode(labels: pl.Series | Packed, known: Sequence[str] = ()) -> Coded:
     """The `known` names keep their places, and the others follow in natural order. Null is a gap."""
+    if isinstance(labels, Packed):
+        entries = encode(labels.entries, known)
+        return entries if labels.codes is None else Coded(look_up(entries.codes, labels.codes), entries.names)
     codes, found = numbered(labels)
     names = _ordered(found.drop_nulls(), known)
     places = found.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(GAP).to_numpy()
-    return Coded(places.take(codes), tuple(names))
+    return Coded(look_up(places, codes), tuple(names))
 
 
 def numbered(labels: pl.Series) -> tuple[Ints, pl.Series]:
-    """A code for each label, and the labels in order of first appearance. Their 64-bit hashes tell them apart."""
-    codes, firsts = number_hashes(labels.hash().to_numpy())
+    """A code for each label, and the labels in order of first appearance."""
+    codes, firsts, _ = number(labels)
     return codes, labels.gather(firsts).cast(pl.String)
 
 
