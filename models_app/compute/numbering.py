@@ -1,7 +1,7 @@
 """Numbers the different values of a long column in one pass, from their hashes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def number_hashes(pieces: Iterable[tuple[Ints, Ints]], rows: int) -> Numbering:
     for hashes, checks in pieces:
         if count + len(hashes) > len(found.firsts):
             found = _with_room(found, count, min(rows, 2 * (count + len(hashes))))
-        count = _number(_read_only(hashes, np.uint64), _read_only(checks, np.uint64), found, count, codes, done)
+        count = _number(read_only(hashes, np.uint64), read_only(checks, np.uint64), found, count, codes, done)
         done += len(hashes)
     return Numbering(codes, found.firsts[:count], found.counts[:count])
 
@@ -43,12 +43,12 @@ def look_up(codes: Ints, places: Ints) -> Ints:
     if len(places) and places.max() >= len(codes):
         raise IndexError("A place lies beyond the codes.")
     found = np.empty(len(places), np.int32)
-    _look_up(_read_only(codes, np.int32), _read_only(places, np.uint32), found)
+    _look_up(read_only(codes, np.int32), read_only(places, np.uint32), found)
     return found
 
 
-def _read_only(values: Ints, dtype: type) -> Ints:
-    """Arrays from polars are read-only, so the kernels take all that way rather than have those copied."""
+def read_only(values: Any, dtype: type) -> Ints:
+    """Arrays from polars are read-only, so kernels that take them take all that way rather than have those copied."""
     view = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view

@@ -54,10 +54,13 @@ class _Cells:
     distinct: int
 
     @classmethod
-    def of(cls, whole: pl.Series) -> "_Cells":
-        estimate = min(cast(int, whole.approx_n_unique()), len(whole)) if len(whole) > _COUNTABLE else 0
-        if not estimate or estimate * _LEAST_REPEATS > len(whole):
-            return cls(whole, Packed(whole), None, (estimate or whole.n_unique()) - whole.has_nulls())
+    def of(cls, whole: pl.Series, sample: list[str]) -> "_Cells":
+        if len(whole) <= _COUNTABLE:
+            return cls(whole, Packed(whole), None, whole.n_unique() - whole.has_nulls())
+        if len(set(sample)) * _LEAST_REPEATS >= len(sample):
+            estimate = min(cast(int, whole.approx_n_unique()), len(whole))
+            if estimate * _LEAST_REPEATS > len(whole):
+                return cls(whole, Packed(whole), None, estimate - whole.has_nulls())
         codes, firsts, counts = number(whole)
         return cls(whole, Packed(whole.gather(firsts), codes), counts, len(firsts) - whole.has_nulls())
 
@@ -87,7 +90,8 @@ def profile_all(frame: pl.DataFrame, conventions: Conventions) -> list[Profiled]
 
 
 def profile(whole: pl.Series, conventions: Conventions) -> Profiled:
-    cells, sample = _Cells.of(whole), sample_of(whole)
+    sample = sample_of(whole)
+    cells = _Cells.of(whole, sample)
     named_as_id = _ID_NAME.search(whole.name) is not None
     if is_prose(sample):
         verbatim = replace(conventions, missing=(), case="keep")
@@ -134,7 +138,7 @@ def _read(
 def profile_verbatim(cells: pl.Series, layout: str, roles: Mapping[str, str]) -> Profiled:
     """A column of sequences, words or tags, in which nothing is a number, missing, or merged."""
     prose = cells.name == roles["value"] and layout == "text"
-    profiled = _Cells.of(cells)
+    profiled = _Cells.of(cells, sample_of(cells))
     column = _text_column(profiled, [], Conventions(missing=(), case="keep"), prose=prose)
     return Profiled(replace(column, is_id=cells.name == roles.get("group")), profiled.packed)
 
@@ -190,8 +194,9 @@ def _measured_column(
     strays = reading.values.null_count() - cells.null_count()
     if values.is_empty() or 3 * strays > len(values) or (strays and named_as_id):
         return None
-    numbers = values.to_numpy() if type_ == "number" else values.to_physical().to_numpy()
-    whole = type_ == "number" and bool((numbers == np.rint(numbers)).all())
+    numbers = values.to_physical()
+    some = numbers.gather_every(len(numbers) // 50_000 * 2 + 1).to_numpy()
+    whole = type_ == "number" and _are_whole(some) and (len(some) == len(numbers) or _are_whole(numbers.to_numpy()))
     distinct = marked.distinct - len(marks)
     notes = []
     if strays:
@@ -203,7 +208,7 @@ def _measured_column(
     padded = whole and any(re.match("0[0-9]", cell) for cell in sample)
     if padded and cells.drop_nulls().n_unique() > values.n_unique():
         return None
-    low, high = numbers.min(), numbers.max()
+    low, high = cast(Any, numbers.min()), cast(Any, numbers.max())
     counts_rows = whole and len(cells) >= 20 and low in (0, 1) and high - low + 1 == len(numbers)
     return Column(
         cells.name,
@@ -214,15 +219,19 @@ def _measured_column(
         low=float(low) if type_ == "number" else _iso(low),
         high=float(high) if type_ == "number" else _iso(high),
         commonest=_commonest(_unmarked(marked.tally(), marks)) if distinct <= _COMMONEST else (),
-        histogram=_histogram(numbers, float(low), float(high)),
+        histogram=_histogram(some, float(low), float(high)),
         mean_length=sum(map(len, sample)) / len(sample),
         is_id=(named_as_id and whole)
         or (padded and len(sample[0]) > 3)
-        or bool(counts_rows and (np.diff(numbers) == 1).all()),
+        or bool(counts_rows and (np.diff(numbers.to_numpy()) == 1).all()),
         ambiguity=reading.ambiguity,
         strays=strays,
         notes=(*notes, reading.ambiguity) if reading.ambiguity else tuple(notes),
     )
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    return bool((numbers == np.rint(numbers)).all())
 
 
 def _text_column(
@@ -286,7 +295,7 @@ def _commonest(counts: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
 def _histogram(numbers: np.ndarray, low: float, high: float) -> tuple[int, ...]:
     if not 1e-300 < high - low < np.inf:
         return ()
-    shares = (numbers[:: len(numbers) // 50_000 * 2 + 1] - low) / (high - low)
+    shares = (numbers - low) / (high - low)
     return tuple(np.bincount(np.minimum(shares * _BARS, _BARS - 1).astype(np.intp), minlength=_BARS).tolist())
 
 

@@ -72,7 +72,7 @@ def open_table(description: dict[str, Any], locate: Callable[[], Path]) -> Table
     def load(name: str, part: Part) -> Packed:
         if part == "cells" and (where := shelved.get(str(places[name]))):
             entries = shelf(where[0]).slice(*where[1:]).rechunk()
-            return Packed(entries.alias(name), read("codes", places[name]).to_numpy(writable=True))
+            return Packed(entries.alias(name), read("codes", places[name]).to_numpy())
         return Packed(read(part, places[name]).alias(name))
 
     conventions = Conventions(**_frozen(description["conventions"]))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models_app.compute.arrays import Floats, Ints, plain
+from models_app.compute.arrays import Floats, Ints
 from models_app.compute.jit import kernel
+from models_app.compute.numbering import read_only
 from models_app.compute.parallel import parallel_map, spans
 
 _LONGEST_SORTED = 64
@@ -19,9 +20,9 @@ class Gathered(NamedTuple):
 
 
 def gather_cases(cases: Ints, count: int, times: Ints | Floats | None) -> Gathered:
-    keys = np.empty(0, np.int64) if times is None else _sortable(times)
-    rows, clock = np.empty(len(cases), np.uint32), np.empty_like(keys)
-    offsets = _gather(plain(cases, np.int32), count, keys, rows, clock)
+    keys = read_only(() if times is None else _sortable(times), np.int64)
+    rows, clock = np.empty(len(cases), np.uint32), np.empty(len(keys), np.int64)
+    offsets = _gather(read_only(cases, np.int32), count, keys, rows, clock)
     if times is None:
         return Gathered(rows, offsets, None)
     parts = spans(count, _CASES_A_TASK)
@@ -35,7 +36,7 @@ def gather_cases(cases: Ints, count: int, times: Ints | Floats | None) -> Gather
 def _sortable(times: Ints | Floats) -> Ints:
     """Whole numbers in the same order. The bits of a float rise with its size, whatever its sign."""
     if times.dtype.kind != "f":
-        return plain(times, np.int64)
+        return times  # type: ignore[return-value]
     return np.abs(times.astype(np.float64)).view(np.int64) * np.where(times < 0, -1, 1)
 
 

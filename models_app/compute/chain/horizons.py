@@ -39,9 +39,8 @@ def check_horizons(
     slots[shown], slots[-1] = np.arange(len(shown)), -1
     given = np.empty(0) if weights is None else plain(weights, np.float64)
     data = plain(codes, np.int32), plain(offsets, np.int64), given, trace.runs, walk.node_of, slots, len(shown)
-    tallies = [_pairs(*data, walk.nodes, step, ended) for step in steps.tolist()]
-    observed, predicted = np.array([moved for moved, _ in tallies]), []
-    for step, (_, origins) in zip(steps, tallies, strict=True):
+    (observed, starts), predicted = _pairs(*data, walk.nodes, plain(steps, np.int64), ended), []
+    for step, origins in zip(steps, starts.T, strict=True):
         now = origins[:, None] * (walk.state_of[:, None] == shown)
         for _ in range(step):
             now = walk.step(now)
@@ -61,16 +60,22 @@ def _pairs(
     slots: Ints,
     shown: int,
     nodes: int,
-    apart: int,
+    horizons: Ints,
     ended: bool,
 ) -> tuple[Floats, Floats]:
-    moved, origins = np.zeros((shown, shown + 1)), np.zeros(nodes)
+    moved, origins = np.zeros((len(horizons), shown, shown + 1)), np.zeros((nodes, len(horizons)))
     for sequence in range(len(offsets) - 1):
         last = offsets[sequence + 1] - 1
-        for step in range(offsets[sequence], last if ended else last - apart + 1):
-            origin, target = slots[codes[step]], slots[codes[min(step + apart, last)]]
-            if 0 <= origin < shown and target >= 0:
-                weight = weights[step] if len(weights) else 1.0
-                moved[origin, target] += weight
-                origins[node_of[runs[step]] if runs[step] > 0 else codes[step]] += weight
+        for step in range(offsets[sequence], last):
+            origin = slots[codes[step]]
+            if not 0 <= origin < shown:
+                continue
+            weight = weights[step] if len(weights) else 1.0
+            node = np.uint64(node_of[runs[step]] if runs[step] > 0 else codes[step])
+            for horizon in range(len(horizons)):
+                later = step + horizons[horizon]
+                target = slots[codes[np.uint64(min(later, last))]]
+                if target >= 0 and (ended or later <= last):
+                    moved[horizon, np.uint64(origin), np.uint64(target)] += weight
+                    origins[node, horizon] += weight
     return moved, origins

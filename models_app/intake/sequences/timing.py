@@ -59,14 +59,13 @@ def on_clock(sequences: Sequences, fitted: Reading | None) -> Sequences:
     assert sequences.times is not None
     roles, times, dated = sequences.reading.roles, as_numbers(sequences.times), sequences.times.dtype.is_temporal()
     follows = _follows(sequences)[1:]
-    waits = np.diff(times)
-    if ties := int(np.count_nonzero((waits == 0) & follows)):
+    if ties := int(np.count_nonzero((times[1:] == times[:-1]) & follows)):
         sequences = sequences.noting(
             f"{counted(ties, 'row')} had the same time as the one before: file order was kept."
         )
 
     if roles.idle:
-        sequences = _cut(sequences, 1 + np.flatnonzero(follows & (waits > idle_span(dated, roles.idle))))
+        sequences = _cut(sequences, 1 + np.flatnonzero(follows & (np.diff(times) > idle_span(dated, roles.idle))))
     if roles.step in GRIDS and not dated:
         raise InputError(f"{quoted(roles.time)} holds numbers, not dates, so the step cannot be chosen.", "step")
     grid: Grid | None = GRIDS.get(roles.step)

@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Any
 
@@ -21,4 +22,5 @@ class Command(BaseCommand):
         if hasattr(os, "nice"):
             os.nice(_NICENESS[queue])  # Pages come before fits, and quick fits before long ones.
         warm_up_for_a_moment(then_go_on=False)
+        gc.freeze()  # Or each full collection would walk the libraries' objects, and stall a job.
         worker.consume(queue)
