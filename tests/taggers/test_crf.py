@@ -2,6 +2,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from models_app.compute.tagging.crf import Objective, fit_crf
@@ -50,6 +51,17 @@ def test_loss_tags_and_confidence_match_a_sum_over_every_path(seed):
         assert tagged.confidence[start:stop] == pytest.approx(softmax(weights) @ (paths == best))
     assert model.converged
     assert model.objective == pytest.approx(loss)
+
+
+@pytest.mark.parametrize("regularisation", [1e-4, 0.3, 1e6])
+@pytest.mark.parametrize(("sequences", "count"), [(1, 3), (60, 3), (60, 5)])
+def test_training_reaches_the_least_loss_that_scipy_finds(regularisation, sequences, count):
+    tokens, labels = random_tokens(1, sequences)
+    objective = Objective(find_attributes(tokens)[1], tokens.offsets, labels, count, regularisation)
+    least = minimize(objective, np.zeros(len(objective.observed)), jac=True, method="L-BFGS-B", tol=1e-11).fun
+    model = fit_crf(tokens, labels, count, regularisation)
+    assert model.converged
+    assert model.objective <= least + 1e-3 * max(least, 1)
 
 
 def test_a_sequence_is_held_out_whole_unless_it_is_most_of_the_data():

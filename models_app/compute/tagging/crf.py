@@ -10,20 +10,21 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import OptimizeResult, minimize
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import bare_kernel, kernel
 from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress
+from models_app.compute.tagging.conditioning import Conditioner
 from models_app.compute.tagging.features import Views, find_attributes, known_attributes
+from models_app.compute.tagging.lbfgs import descend
 from models_app.compute.tagging.tokens import Tokens, count_transitions, cut_offsets
 from models_app.compute.trellis.layout import Layout
 from models_app.compute.trellis.smoothing import expect
 
 MAX_ITERATIONS = 500
-TOLERANCE = 1e-6
-_USUAL_ITERATIONS = 110
+TOLERANCE = 3e-6
+_LEVEL_ITERATIONS, _USUAL_ITERATIONS = 3, 80
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ class Objective:
 
         cells = of_steps.ravel(), np.repeat(labels, of_steps.shape[1])
         view_counts = sparse.csr_array((np.ones(of_steps.size), cells), self.by_view.shape)
-        members = sparse.csr_array((np.ones(len(views.attributes)), views.attributes, views.pointers))
-        self.seen = sparse.csr_array(members.T @ view_counts)
+        self.members = sparse.csr_array((np.ones(len(views.attributes)), views.attributes, views.pointers))
+        self.seen = sparse.csr_array(self.members.T @ view_counts)
         self.pattern = _pattern(self.seen)
         self.observed = np.concatenate([self.seen.data, count_transitions(labels, offsets, count).ravel()])
 
@@ -77,7 +78,7 @@ class Objective:
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         own, transitions = self.split(weights)
         self._by_window(partial(self._score, own))
-        found = expect(
+        self._found = found = expect(
             np.zeros(self.count),
             transitions,
             self.layout,
@@ -89,6 +90,16 @@ class Objective:
         penalty = self.regularisation * weights
         loss = found.log_likelihoods.sum() + weights @ (penalty / 2 - self.observed)
         return float(loss), expected - self.observed + penalty
+
+    def conditioner(self) -> Conditioner:
+        """For the weights at which the loss was last taken."""
+        variances = [(of_steps, np.abs(chances * (1 - chances))) for of_steps, chances in self._found.tallies]
+        self._by_window(partial(self._expect, variances, curvatures := np.zeros(len(self.observed))))
+        totals = self.by_view.sum(axis=1) @ self.members
+        return Conditioner(self.by_attribute(curvatures), totals, self._found.transitions, self.regularisation)
+
+    def by_attribute(self, weights: Floats) -> sparse.csr_array:
+        return sparse.csr_array((self.split(weights)[0], self.seen.indices, self.seen.indptr), self.seen.shape)
 
     def _by_window(self, work: Callable[[int, int], None]) -> None:
         """No two windows share a view or an attribute. The step's own word has about as many as the rest together."""
@@ -111,24 +122,15 @@ class Objective:
 def fit_crf(tokens: Tokens, labels: Ints, count: int, regularisation: float) -> Crf:
     index, views = find_attributes(tokens)
     objective = Objective(views, tokens.offsets, labels, count, regularisation)
-    # The loss curves far more steeply along a common feature than a rare one; in these units all are more alike.
-    units = 1 / np.sqrt(regularisation + 0.3 * np.sqrt(objective.observed))
-    iterations = 0
-
-    def in_units(position: Floats) -> tuple[float, Floats]:
-        loss, gradient = objective(position * units)
-        return loss, gradient * units
-
-    def advance(intermediate_result: OptimizeResult) -> None:
-        nonlocal iterations
-        iterations += 1
-        report_progress(1 - np.exp(-2 * iterations / _USUAL_ITERATIONS), f"Learning the weights, round {iterations}")
-
-    limits = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE, "maxcor": 6}
-    best = minimize(in_units, np.zeros(len(units)), jac=True, method="L-BFGS-B", callback=advance, options=limits)
-    own, transitions = objective.split(best.x * units)
-    weights = sparse.csr_array((own, objective.seen.indices, objective.seen.indptr), objective.seen.shape)
-    return Crf(tuple(map(tuple, index)), weights, transitions, float(best.fun), iterations, iterations < MAX_ITERATIONS)
+    losses: list[float] = []
+    for rounds, (weights, loss) in enumerate(descend(objective, len(objective.observed), objective.conditioner)):  # noqa: B007
+        losses.append(loss)
+        report_progress(1 - np.exp(-2 * rounds / _USUAL_ITERATIONS), f"Learning the weights, round {rounds + 1}")
+        is_level = rounds >= _LEVEL_ITERATIONS and losses[-1 - _LEVEL_ITERATIONS] - loss <= TOLERANCE * max(loss, 1)
+        if is_level or rounds == MAX_ITERATIONS:
+            break
+    own, transitions = objective.by_attribute(weights), objective.split(weights)[1]
+    return Crf(tuple(map(tuple, index)), own, transitions, loss, rounds, rounds < MAX_ITERATIONS)
 
 
 def _pattern(weights: sparse.csr_array) -> tuple[Ints, Ints]:

@@ -106,7 +106,7 @@ def method_cost(inputs: Inputs, method: str, fits: int) -> Cost:
     cells, windows = size.steps * labels, 5 + 3 * len(inputs.options.get("columns", ()))
     if method == "hmm":
         return size.cost + Cost(fits * (0.01 + 1e-5 * size.symbols + 3e-8 * cells), 40 * cells + 1e3 * size.symbols)
-    seconds = fits * (0.05 + cells * (3e-7 * windows + 2e-8 * labels))
+    seconds = fits * (0.02 + cells * (3e-7 * windows + 1e-8 * labels))
     each = 30 * cells + 60 * windows * size.steps + size.symbols * (6e3 + 40 * labels)
     return size.cost + Cost(seconds, each * min(fits, thread_count()))
 
