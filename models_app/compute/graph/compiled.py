@@ -108,9 +108,7 @@ class CompiledGraph:
         seen = np.flatnonzero((codes >= 0).any(axis=0)).tolist()
         problem = self.pose(NO_EVIDENCE, [*about, *seen], np.flatnonzero((codes >= 0).all(axis=0)).tolist())
         rows = problem.rows(seen, codes[:, seen])
-        if isinstance(problem.solver, Propagation) and (
-            tree := plan_roughly(self.potentials.scopes, self.potentials.sizes)
-        ):
+        if isinstance(problem.solver, Propagation) and (tree := plan_roughly(self.potentials.flat)):
             sliced = JunctionTree.sized(tree, self.potentials.flat, rows >= 0)
             if sliced.cells <= min(self.budget, _MOST_SLICED_CELLS):
                 return replace(problem, solver=sliced), rows
@@ -129,10 +127,9 @@ class CompiledGraph:
         raise InputError("This evidence is impossible: the model gives it a probability of zero.", "evidence")
 
     def _solver_for(self, budget: int, fixed: Collection[int] = (), cut: Collection[int] = ()) -> Solver:
-        potentials = self.potentials
-        scopes = [() if table in cut else scope for table, scope in enumerate(potentials.scopes)]
-        if tree := plan(scopes, potentials.sizes, fixed):
-            exact = JunctionTree.sized(tree, potentials.flat, np.zeros((1, len(potentials.sizes)), bool))
+        scopes = self.potentials.flat
+        if tree := plan(scopes, _chosen(fixed, len(scopes.sizes)), _chosen(cut, len(scopes.bounds) - 1)):
+            exact = JunctionTree.sized(tree, scopes, np.zeros((1, len(scopes.sizes)), bool))
             if exact.cells <= budget and exact.seconds() <= max(budget * _SECONDS_PER_BUDGET_CELL, 1):
                 return exact
         return self._propagation
@@ -168,3 +165,10 @@ class CompiledGraph:
                 barren.remove(variable)
                 waiting += self.graph.factors[self._factor_of[variable]].scope[:-1]
         return barren
+
+
+def _chosen(places: Collection[int], count: int) -> Bools:
+    chosen = np.zeros(count, bool)
+    if places:
+        chosen[list(places)] = True
+    return chosen

@@ -4,20 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from models_app.compute.arrays import Bools, Floats, Ints
+from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.graph.annealing import SECONDS_PER_CELL, SECONDS_PER_PRODUCT
 from models_app.compute.graph.answers import Approximation, Sample, Solution
 from models_app.compute.graph.passes import solve_rows, trace
-from models_app.compute.graph.plan import SHARED, SUMMED, Tree
+from models_app.compute.graph.plan import LEFT, RIGHT, SHARED, SUMMED, Tree
 from models_app.compute.graph.potentials import Numbers, Scopes
 from models_app.compute.graph.products import LOG_MAX, PLAIN
+from models_app.compute.jit import kernel
 from models_app.compute.parallel import Item, Result, parallel_map, spans
 
 _MOST_CELLS_PER_THREAD = 2**23
 _SECONDS_PER_NODE = 7e-8
 _NUMBERS_AT_ONCE = 2**18
+_LONGEST_COUNTED = 1e30
 
 
 def map_within_memory(function: Callable[[Item], Result], items: list[Item], cells: int) -> list[Result]:
@@ -35,26 +36,15 @@ class JunctionTree:
 
     @classmethod
     def sized(cls, tree: Tree, scopes: Scopes, observed: Bools) -> "JunctionTree":
-        """With room for any evidence that observes at least what one of the rows of `observed` does.
-
-        A query stores every result, and needs room besides for the three tables of its largest node.
-        """
-        most = 0.0
-        for start, stop in spans(len(observed), max(_NUMBERS_AT_ONCE // len(tree.parent), 1)):
-            lengths = _lengths(tree, scopes.sizes, observed[start:stop])
-            tables = lengths.prod(axis=1, keepdims=True) / lengths[:, :SHARED]
-            most = max(most, (tables[:, :SUMMED].sum(axis=(0, 1)) + tables.sum(axis=1).max(axis=0)).max())
-        return cls(tree, scopes, int(1.0001 * most) + 2)
+        """With room for any evidence that observes at least what one of the rows of `observed` does."""
+        cells, _ = _measure(tree.children, tree.bounds, tree.variables, scopes.sizes, plain(observed, np.bool_))
+        return cls(tree, scopes, int(1.0001 * cells) + 2)
 
     def seconds(self, observed: Bools | None = None) -> float:
         """For one row of evidence."""
-        observed = np.zeros(len(self.scopes.sizes), bool) if observed is None else observed
-        lengths = _lengths(self.tree, self.scopes.sizes, observed[None])[..., 0]
-        products = lengths.prod(axis=1, keepdims=True)
-        stored = (products / lengths[:, :SUMMED]).sum()
-        return float(
-            products.sum() * SECONDS_PER_PRODUCT + stored * SECONDS_PER_CELL + len(lengths) * _SECONDS_PER_NODE
-        )
+        tree, sizes = self.tree, self.scopes.sizes
+        rows = np.zeros((1, len(sizes)), np.bool_) if observed is None else plain(observed[None], np.bool_)
+        return _measure(tree.children, tree.bounds, tree.variables, sizes, rows)[1]
 
     def fill(
         self, numbers: Numbers, codes: Ints, places: Ints, weights: Floats, into: Solution
@@ -89,8 +79,26 @@ class JunctionTree:
         return states
 
 
-def _lengths(tree: Tree, sizes: Ints, observed: Bools) -> Floats:
-    """(inner nodes, 4, rows), the cells of each group."""
-    starts = np.append(tree.bounds[tree.children[:, 0] >= 0, :4], len(tree.variables))
-    groups = csr_array((np.log2(sizes)[tree.variables], tree.variables, starts), (len(starts) - 1, len(sizes)))
-    return np.exp2(np.minimum(groups @ ~observed.T, 100)).round().reshape(-1, 4, len(observed))
+@kernel
+def _measure(children: Ints, bounds: Ints, variables: Ints, sizes: Ints, observed: Bools) -> tuple[float, float]:
+    """The most cells and the most seconds that any row of evidence takes.
+
+    A query stores every result, and needs room besides for the three tables of its largest node.
+    """
+    most_cells, most_seconds, lengths = 0.0, 0.0, np.zeros(4)
+    for row in range(len(observed)):
+        stored = largest = seconds = 0.0
+        for node in range(len(children)):
+            if children[node, 0] < 0:
+                continue
+            for group in range(4):
+                length = 1.0
+                for at in range(bounds[node, group], bounds[node, group + 1]):
+                    length *= 1 if observed[row, variables[at]] else sizes[variables[at]]
+                lengths[group] = min(length, _LONGEST_COUNTED)
+            operands = (lengths[LEFT] + lengths[RIGHT]) * lengths[SUMMED] * lengths[SHARED]
+            result = lengths[LEFT] * lengths[RIGHT] * lengths[SHARED]
+            stored, largest = stored + operands, max(largest, operands + result)
+            seconds += result * lengths[SUMMED] * SECONDS_PER_PRODUCT + operands * SECONDS_PER_CELL + _SECONDS_PER_NODE
+        most_cells, most_seconds = max(most_cells, stored + largest), max(most_seconds, seconds)
+    return most_cells, most_seconds

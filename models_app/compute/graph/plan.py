@@ -4,20 +4,16 @@ The leaves are the tables. An inner node multiplies its two children and sums ou
 needs. Its clique is never stored: only the result is.
 """
 
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from heapq import heapify, heappop, heappush
-from itertools import chain
-from math import prod
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
 
-from models_app.compute.arrays import Floats, Ints
+from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.graph.annealing import SECONDS_PER_CELL, SECONDS_PER_PRODUCT, anneal
-from models_app.compute.graph.elimination import elimination_orders, sweep_order
-from models_app.compute.graph.potentials import Scope
+from models_app.compute.graph.elimination import Leaves, elimination_orders, sweep_order
+from models_app.compute.graph.potentials import Scopes
+from models_app.compute.jit import kernel
 
 LEFT, RIGHT, RESULT = 0, 1, 2
 """The three tables that meet at an inner node. Group g of its variables is the one that table g lacks."""
@@ -26,11 +22,12 @@ SUMMED, SHARED = 2, 3
 _MOST_VARIABLES = 40
 _MOST_ROUGH_NUMBERS = 2**20
 _HOPELESS = 1e3
-_PLANNING_PER_QUERY = 20
+_PLANNING_PER_QUERY = 3
 """A better tree is looked for only about as long as this many queries would take."""
 _MOST_PLANNING_SECONDS = 0.4
-_SECONDS_PER_DRAFTED_LEAF = 1e-4
+_SECONDS_PER_DRAFTED_LEAF, _SECONDS_PER_DRAFT = 5e-6, 1e-4
 _SECONDS_PER_ROTATION = 7e-8
+_HEATS = np.geomspace(0.3, 0.01, 12).tolist()
 
 
 class Tree(NamedTuple):
@@ -47,8 +44,7 @@ class Tree(NamedTuple):
     variables: Ints
 
 
-@dataclass
-class _Draft:
+class _Draft(NamedTuple):
     """A tree in the making, in the form that `anneal` works on. Its first nodes are the leaves."""
 
     children: Ints
@@ -61,112 +57,173 @@ class _Draft:
         return float(self.costs.sum())
 
 
-def plan(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int] = ()) -> Tree | None:
+def plan(scopes: Scopes, fixed: Bools, cut: Bools) -> Tree | None:
     """A cheap tree for the tables, or None where every one tried is hopeless. The last table must be the constant 1.
 
-    fixed: variables that will always be observed, and so join no tables together.
+    fixed: which variables will always be observed, and so join no tables together. cut: which tables are constant.
     """
-    size_of, leaves = sizes.tolist(), _leaves(scopes, sizes, fixed)
-    drafts = []
-    for order in elimination_orders(leaves, size_of):
-        if (draft := _draft(leaves, size_of, order, _MOST_VARIABLES)) and draft.seconds < _HOPELESS:
-            drafts.append(draft)
-            if _PLANNING_PER_QUERY * draft.seconds < _SECONDS_PER_DRAFTED_LEAF * len(leaves):
-                break
-    if not drafts:
-        return None
-    return _finish(_improve(min(drafts, key=lambda draft: draft.seconds), sizes), len(scopes) - 1)
+    leaves, best, least = _leaves(scopes, fixed, cut), None, _HOPELESS
+    for order in elimination_orders(leaves, scopes.sizes):
+        if (draft := _draft(leaves, scopes.sizes, order, _MOST_VARIABLES)) and (seconds := draft.seconds) < least:
+            best, least = draft, seconds
+        if _PLANNING_PER_QUERY * least < _SECONDS_PER_DRAFT + _SECONDS_PER_DRAFTED_LEAF * len(leaves.bounds):
+            break
+    return _finish(_improve(best, least, scopes.sizes), scopes) if best else None
 
 
-def plan_roughly(scopes: Sequence[Scope], sizes: Ints) -> Tree | None:
+def plan_roughly(scopes: Scopes) -> Tree | None:
     """A tree however costly. It serves rows of evidence that each leave only a few variables unobserved."""
-    leaves = _leaves(scopes, sizes, ())
-    draft = _draft(leaves, sizes.tolist(), sweep_order(leaves, len(sizes)), _MOST_ROUGH_NUMBERS // len(leaves))
-    return _finish(draft, len(scopes) - 1) if draft else None
+    count = len(scopes.sizes)
+    leaves = _leaves(scopes, np.zeros(count, bool), np.zeros(len(scopes.bounds) - 1, bool))
+    draft = _draft(leaves, scopes.sizes, sweep_order(leaves, count), _MOST_ROUGH_NUMBERS // len(leaves.bounds))
+    return _finish(draft, scopes) if draft else None
 
 
-def _leaves(scopes: Sequence[Scope], sizes: Ints, fixed: Collection[int]) -> list[Scope]:
-    free = set(np.flatnonzero(sizes > 1).tolist()).difference(fixed)
-    leaves = [tuple(variable for variable in scope if variable in free) for scope in scopes[:-1]]
+def _leaves(scopes: Scopes, fixed: Bools, cut: Bools) -> Leaves:
+    return Leaves(*_free_variables(scopes.sizes, scopes.variables, scopes.bounds, fixed, cut))
+
+
+@kernel
+def _free_variables(sizes: Ints, variables: Ints, bounds: Ints, fixed: Bools, cut: Bools) -> tuple[Ints, Ints]:
+    free, edges = np.empty(2 * len(variables), np.int64), np.zeros(len(bounds) + len(sizes), np.int64)
+    uses, used, leaves = np.zeros(len(sizes), np.int64), 0, len(bounds) - 2
+    for table in range(leaves):
+        for variable in variables[bounds[table] : bounds[table + 1]]:
+            if sizes[variable] > 1 and not fixed[variable] and not cut[table]:
+                free[used] = variable
+                uses[variable] += 1
+                used += 1
+        edges[table + 1] = used
     # A variable is summed out where two tables meet, so one that has a single table is given a second, of ones.
-    alone: list[Scope] = [(variable,) for variable, uses in Counter(chain.from_iterable(leaves)).items() if uses == 1]
-    return leaves + (alone or [()])
+    for variable in free[:used]:
+        if uses[variable] == 1:
+            free[used] = variable
+            used, leaves = used + 1, leaves + 1
+            edges[leaves] = used
+    if leaves == len(bounds) - 2:
+        leaves += 1
+        edges[leaves] = used
+    return free[:used], edges[: leaves + 1]
 
 
-def _draft(leaves: Sequence[Scope], sizes: Sequence[int], order: Sequence[int], widest: int) -> _Draft | None:
-    """Bucket elimination, multiplying the smallest tables of each bucket first."""
-    uses = Counter(chain.from_iterable(leaves))
-    met = [dict.fromkeys(leaf, 1) for leaf in leaves]
-    cells = [prod([float(sizes[variable]) for variable in leaf]) for leaf in leaves]
-    children, products = [(-1, -1)] * len(leaves), [0.0] * len(leaves)
-    rank = {variable: position for position, variable in enumerate(order)}
-    buckets: list[list[tuple[float, int]]] = [[] for _ in range(len(order) + 1)]
-
-    def bucket_of(node: int) -> list[tuple[float, int]]:
-        return buckets[min(map(rank.__getitem__, met[node]), default=-1)]
-
-    for leaf in range(len(leaves)):
-        bucket_of(leaf).append((cells[leaf], leaf))
-    for bucket in buckets:
-        heapify(bucket)
-        while len(bucket) > 1:
-            (_, left), (_, right) = heappop(bucket), heappop(bucket)
-            clique = met[left] | {
-                variable: met[left].get(variable, 0) + count for variable, count in met[right].items()
-            }
-            if len(clique) > widest:
-                return None
-            met.append({variable: count for variable, count in clique.items() if count < uses[variable]})
-            children.append((left, right))
-            products.append(prod([float(sizes[variable]) for variable in clique]))
-            cells.append(prod([float(sizes[variable]) for variable in met[-1]]))
-            heappush(bucket_of(len(met) - 1), (cells[-1], len(met) - 1))
-
-    widths = np.array([*map(len, met), 0])
-    kept = np.zeros((len(widths), widths.max() + 3), np.int64)
-    kept[np.arange(kept.shape[1]) < widths[:, None]] = list(chain.from_iterable(met))
-    costs = np.column_stack([products, cells]) * (SECONDS_PER_PRODUCT, SECONDS_PER_CELL)
-    return _Draft(np.array(children), kept, widths, costs)
+def _draft(leaves: Leaves, sizes: Ints, order: Ints, widest: int) -> _Draft | None:
+    draft = _Draft(*_eliminate(*leaves, sizes, order, widest))
+    return draft if len(draft.kept) else None
 
 
-def _improve(draft: _Draft, sizes: Ints) -> _Draft:
+@kernel
+def _eliminate(variables: Ints, bounds: Ints, sizes: Ints, order: Ints, widest: int) -> tuple[Ints, Ints, Ints, Floats]:
+    """Bucket elimination, multiplying the smallest tables of each bucket first. `kept` is empty if it grows too wide.
+
+    From starts[node] onward, `met` has each variable of a node's result, and how many of its tables went into that.
+    """
+    leaves, count = len(bounds) - 1, len(sizes)
+    nodes = 2 * leaves - 1
+    children, costs = np.full((nodes, 2), -1), np.zeros((nodes, 2))
+    starts, widths = np.zeros(nodes + 1, np.int64), np.zeros(nodes + 1, np.int64)
+    uses, rank, together = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for place in range(count):
+        rank[order[place]] = place
+    met, waiting, most = [(count, count)][:0], [(count, 0.0, count)][:0], 0
+    for variable in variables:
+        uses[variable] += 1
+        met.append((variable, 1))
+    for node in range(nodes):
+        if node < leaves:
+            starts[node + 1] = bounds[node + 1]
+        else:
+            children[node, 0] = heappop(waiting)[2]
+            children[node, 1] = heappop(waiting)[2]
+            for child in children[node]:
+                for variable, tables in met[starts[child] : starts[child + 1]]:
+                    together[variable] += tables
+            products, width = 1.0, 0
+            for child in children[node]:
+                for variable, _ in met[starts[child] : starts[child + 1]]:
+                    if together[variable]:
+                        products, width = products * sizes[variable], width + 1
+                        if together[variable] < uses[variable]:
+                            met.append((variable, together[variable]))
+                        together[variable] = 0
+            if width > widest:
+                return children, np.zeros((0, 0), np.int64), widths, costs
+            starts[node + 1], costs[node, 0] = len(met), products * SECONDS_PER_PRODUCT
+        bucket, cells = count, 1.0
+        for variable, _ in met[starts[node] : starts[node + 1]]:
+            bucket, cells = min(bucket, rank[variable]), cells * sizes[variable]
+        widths[node], costs[node, 1] = starts[node + 1] - starts[node], cells * SECONDS_PER_CELL
+        most = max(most, widths[node])
+        heappush(waiting, (bucket, cells, node))
+
+    kept = np.zeros((nodes + 1, most + 3), np.int64)
+    for node in range(nodes):
+        for place in range(widths[node]):
+            kept[node, place] = met[starts[node] + place][0]
+    return children, kept, widths, costs
+
+
+def _improve(draft: _Draft, seconds: float, sizes: Ints) -> _Draft:
     """Anneal, and keep the best tree seen."""
-    nodes, stages = len(draft.children), 12
-    seconds = min(_PLANNING_PER_QUERY * draft.seconds, _MOST_PLANNING_SECONDS)
-    sweeps = min(round(seconds / _SECONDS_PER_ROTATION / nodes / stages), 2000)
+    nodes, allowed = len(draft.children), min(_PLANNING_PER_QUERY * seconds, _MOST_PLANNING_SECONDS)
+    sweeps = min(round(allowed / _SECONDS_PER_ROTATION / nodes / len(_HEATS)), 2000)
     if not sweeps:
         return draft
     random, marks = np.random.default_rng(0), np.zeros(len(sizes), np.int64)
     best = draft
-    for heat in np.geomspace(0.3, 0.01, stages):
-        draft = _Draft(draft.children.copy(), draft.kept.copy(), draft.widths.copy(), draft.costs.copy())
-        draws = random.random((sweeps, nodes))
-        anneal(draft.children, draft.kept, draft.widths, draft.costs, sizes.astype(np.float64), marks, draws, heat)
+    for heat in _HEATS:
+        draft = _Draft._make(map(np.copy, draft))
+        anneal(*draft, sizes.astype(np.float64), marks, random.random((sweeps, nodes)), heat)
         best = min(best, draft, key=lambda one: one.seconds)
     return best
 
 
-def _finish(draft: _Draft, constant: int) -> Tree:
+def _finish(draft: _Draft, scopes: Scopes) -> Tree:
+    return Tree(*_arrange(draft.children, draft.kept, draft.widths, len(scopes.sizes), len(scopes.bounds) - 2))
+
+
+@kernel
+def _arrange(drafted: Ints, kept: Ints, widths: Ints, count: int, constant: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     """Number the nodes depth first, so that a result is used while it is still in the cache, and group the cliques."""
-    children = draft.children.tolist()
-    order, waiting = [], [len(children) - 1]
-    while waiting:
-        order.append(node := waiting.pop())
-        if children[node][0] >= 0:
-            waiting += children[node]
-    order.reverse()
-    kept = [set(row[:width]) for row, width in zip(draft.kept.tolist(), draft.widths.tolist(), strict=True)]
-    groups: list[set[int]] = []
-    for node in order:
-        left, right = (kept[child] for child in children[node])
-        groups += [right - left, left - right, (left & right) - kept[node], left & right & kept[node]]
+    nodes, numbers = len(drafted), 0
+    order, renumbered, waiting = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
+    waiting[0], depth = nodes - 1, 1
+    for place in range(nodes - 1, -1, -1):
+        depth -= 1
+        order[place] = node = waiting[depth]
+        renumbered[node], numbers = place, numbers + widths[node]
+        if drafted[node, 0] >= 0:
+            waiting[depth], waiting[depth + 1] = drafted[node, 0], drafted[node, 1]
+            depth += 2
+
+    children, parent, table = np.full((nodes, 2), -1), np.full(nodes, -1), np.zeros(nodes, np.int64)
+    bounds, variables, used = np.zeros((nodes, 5), np.int64), np.zeros(numbers, np.int64), 0
+    holders, summed_at = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for place in range(nodes):
+        node = order[place]
+        table[place] = min(node, constant)
+        if drafted[node, 0] < 0:
+            bounds[place] = used
+            continue
+        tables = (drafted[node, LEFT], drafted[node, RIGHT], node)
+        for side in range(2):
+            children[place, side], parent[renumbered[tables[side]]] = renumbered[tables[side]], place
+        for side in range(3):
+            for variable in kept[tables[side], : widths[tables[side]]]:
+                holders[variable] |= 1 << side
+        for group in range(4):
+            bounds[place, group], holder = used, tables[RIGHT if group == LEFT else LEFT]
+            for variable in kept[holder, : widths[holder]]:
+                if holders[variable] == 0b111 & ~(1 << group):
+                    variables[used], holders[variable], used = variable, 0, used + 1
+                    summed_at[variable] = place * count + variable
+        bounds[place, 4] = used
+
     # Variables that are summed out later change faster, which keeps one node's layout close to the next one's.
-    summed_at = {variable: at for at, variable in enumerate(chain.from_iterable(groups[SUMMED::4]))}
-    variables = [variable for group in groups for variable in sorted(group, key=summed_at.__getitem__)]
-    edges = np.cumsum([0, *map(len, groups)])
-    renumbered = np.append(np.argsort(order), -1)
-    new_children = renumbered[draft.children[order]]
-    parent = np.full(len(order) + 1, -1)
-    parent[new_children] = np.arange(len(order))[:, None]
-    bounds = np.column_stack([edges[:-1].reshape(-1, 4), edges[4::4]])
-    return Tree(new_children, parent[:-1].copy(), np.minimum(order, constant), bounds, np.array(variables, np.int64))
+    for place in range(nodes):
+        for group in range(4):
+            for at in range(bounds[place, group] + 1, bounds[place, group + 1]):
+                variable, to = variables[at], at
+                while to > bounds[place, group] and summed_at[variables[to - 1]] > summed_at[variable]:
+                    variables[to], to = variables[to - 1], to - 1
+                variables[to] = variable
+    return children, parent, table, bounds, variables[:used]

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
-from models_app.compute.arrays import Floats, Ints
+from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.graph.model import Graph, LogLinearFactor, NoisyFactor
+from models_app.compute.jit import kernel
 
 Scope = tuple[int, ...]
 
@@ -54,15 +55,10 @@ class Potentials:
 
     @cached_property
     def flat(self) -> Scopes:
-        shapes = [self.shape(table) for table in range(len(self.scopes))]
-        strides = [prod(shape[axis + 1 :]) for shape in shapes for axis in range(len(shape))]
-        return Scopes(
-            self.sizes,
-            np.fromiter(chain.from_iterable(self.scopes), np.int64),
-            np.array(strides, np.int64),
-            np.cumsum([0, *map(len, shapes)]),
-            np.cumsum([0, *map(prod, shapes)]),
-        )
+        variables = np.fromiter(chain.from_iterable(self.scopes), np.int64)
+        bounds = np.fromiter(accumulate(map(len, self.scopes), initial=0), np.int64)
+        strides, starts = _place_cells(self.sizes, variables, bounds)
+        return Scopes(self.sizes, variables, strides, bounds, starts)
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -78,11 +74,8 @@ class Potentials:
 
     def scaled(self, logs: Floats) -> Numbers:
         """The numbers for tables of the same shapes, from their logs."""
-        starts = self.flat.starts
-        highest = np.nan_to_num(np.maximum.reduceat(logs, starts[:-1]), neginf=0.0)
-        logs = logs - np.repeat(highest, np.diff(starts))
-        lowest = np.minimum.reduceat(np.where(logs > -np.inf, logs, 0.0), starts[:-1])
-        return Numbers(np.exp(logs), logs, np.exp(lowest), float(highest.sum()))
+        logs, lowest, log_scale = _lower(plain(logs, np.float64), self.flat.starts)
+        return Numbers(np.exp(logs), logs, lowest, log_scale)
 
     def altered(self, cut: Iterable[int], likelihood: Mapping[int, Floats]) -> Numbers:
         """The numbers with the `cut` tables made constant, and each variable's states weighted."""
@@ -100,11 +93,42 @@ class Potentials:
         return replace(self, scopes=[*self.scopes[:-1], scope, ()], logs=np.concatenate([self.logs, ones]))
 
 
+@kernel
+def _place_cells(sizes: Ints, variables: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    """The strides and the starts."""
+    strides, starts = np.zeros(len(variables), np.int64), np.zeros(len(bounds), np.int64)
+    for table in range(len(bounds) - 1):
+        cells = 1
+        for at in range(bounds[table + 1] - 1, bounds[table] - 1, -1):
+            strides[at], cells = cells, cells * sizes[variables[at]]
+        starts[table + 1] = starts[table] + cells
+    return strides, starts
+
+
+@kernel
+def _lower(logs: Floats, starts: Ints) -> tuple[Floats, Floats, float]:
+    """The logs less the highest of their table, each table's least cell above zero, and the sum of what was taken."""
+    lowered, lowest, taken = np.empty(len(logs)), np.empty(len(starts) - 1), 0.0
+    for table in range(len(lowest)):
+        own, into = logs[starts[table] : starts[table + 1]], lowered[starts[table] : starts[table + 1]]
+        low, high = np.inf, -np.inf
+        for cell in range(len(own)):
+            high = own[cell] if own[cell] > high else high
+            low = own[cell] if -np.inf < own[cell] < low else low
+        if high == -np.inf:
+            low = high = 0.0
+        for cell in range(len(own)):
+            into[cell] = own[cell] - high
+        lowest[table], taken = np.exp(low - high), taken + high
+    return lowered, lowest, taken
+
+
 def log(values: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(values)
 
 
+@np.errstate(divide="ignore")
 def potentials_of(graph: Graph) -> Potentials:
     """A noisy node becomes a chain, a link to a parent: the temporal transformation of Heckerman and Breese."""
     sizes = graph.sizes.tolist()
@@ -119,13 +143,13 @@ def potentials_of(graph: Graph) -> Potentials:
             links = [*range(len(sizes), len(sizes) + len(parents)), child]
             sizes += [sizes[child]] * len(parents)
             scopes += [(links[0],), *zip(links, parents, links[1:], strict=False)]
-            logs += [log(factor.leak), *(log(factor.link(cause)) for cause in factor.causes)]
+            logs += [np.log(factor.leak), *(np.log(factor.link(cause)) for cause in factor.causes)]
         else:
             scopes.append(factor.scope)
             if isinstance(factor, LogLinearFactor):
                 logs.append(log_softmax(factor.scores(), axis=-1) if graph.directed else factor.scores())
             else:
-                logs.append(log(factor.table()))
+                logs.append(np.log(factor.table()))
         tables_of.append(range(first, len(scopes)))
         home.update(dict.fromkeys(factor.scope[-1:] if graph.directed else factor.scope, len(scopes) - 1))
     for variable in range(len(graph.names)):
