@@ -66,7 +66,7 @@ def compare(name):
     fresh = {
         title: lambda method=method: theirs(method(network), count, queries[:1]) for title, method in methods.items()
     }
-    yield race(f"First query with compilation, {name}", lambda: ours(Engine(graph), queries[:1]), fresh, **repeats)
+    yield race(f"First query with compilation, {name}", lambda: ours(Engine(graph), queries[:1]), fresh, 2, **repeats)
 
 
 for network_name in NETWORKS:

@@ -15,6 +15,7 @@ from models_app.compute.hmm.model import Hmm, Observations
 from models_app.compute.hmm.poisson import Poisson, with_factorials
 from models_app.compute.trellis import viterbi
 from models_app.compute.trellis.layout import Layout
+from models_app.wording import counted
 
 suite = Suite("hmms")
 
@@ -22,48 +23,61 @@ EMISSIONS = ("categorical", "poisson", "gaussian", "gaussian-full")
 STEPS = {2: 300_000, 8: 100_000, 32: 50_000, 128: 30_000}
 SYMBOLS, COLUMNS = 20, 2
 
+# An emission, its states, its symbols or columns, and the length of each sequence.
+IRREGULAR = (
+    ("categorical", 3, 4, [200_000, *[3] * 2_000]),
+    ("categorical", 13, 5_000, np.maximum(8_000 // np.arange(1, 2_001), 1)),
+    ("categorical", 5, 50_000, [100_003]),
+    ("poisson", 5, 1, np.maximum(15_000 // np.arange(1, 1_001), 1)),
+    ("poisson", 50, 1, [20_000, *[2] * 1_000]),
+    ("gaussian", 3, 1, [997]),
+    ("gaussian", 13, 11, [7_001] * 7),
+    ("gaussian-full", 5, 7, [60_000, *[5] * 1_000]),
+    ("gaussian-full", 50, 3, [211] * 101),
+)
 
-def random_model(emission, states, random):
+
+def random_model(emission, states, width, random):
     transitions = 0.7 * np.eye(states) + 0.3 * random.dirichlet(np.ones(states), states)
     if emission == "categorical":
-        emits = Categorical(random.dirichlet(np.ones(SYMBOLS), states))
+        emits = Categorical(random.dirichlet(np.ones(width), states))
     elif emission == "poisson":
         emits = Poisson(random.uniform(1, 30, states))
     else:
         full = emission == "gaussian-full"
-        shape = np.eye(COLUMNS) + 0.4 * full * (1 - np.eye(COLUMNS))
+        shape = np.eye(width) + 0.4 * full * (1 - np.eye(width))
         covariances = shape * random.uniform(0.5, 2, (states, 1, 1))
-        emits = Gaussian(random.normal(0, 2, (states, COLUMNS)), covariances, np.full(COLUMNS, 1e-3), full)
+        emits = Gaussian(random.normal(0, 2, (states, width)), covariances, np.full(width, 1e-3), full)
     return Hmm(random.dirichlet(np.full(states, 5.0)), transitions, emits)
 
 
-def problem(emission, states, sequences, steps):
-    """A model to start from, and data from another: as we take it, and as (sequences, length, columns)."""
-    random, length = np.random.default_rng(states), steps // sequences
-    _, values = random_model(emission, states, random).simulate(sequences, length, seed=1)
+def problem(emission, states, width, lengths):
+    """A model to start from, and data from another: as we take it, and as (steps, columns)."""
+    random, offsets = np.random.default_rng(states), np.cumsum([0, *lengths])
+    _, values = random_model(emission, states, width, random).simulate(1, offsets[-1], seed=1)
     data = with_factorials(values[0].astype(float)) if emission == "poisson" else values
-    seen = Observations(data, np.arange(sequences + 1) * length, np.ones(sequences))
-    return random_model(emission, states, random), seen, np.ascontiguousarray(values.T).reshape(sequences, length, -1)
+    seen = Observations(data, offsets, np.ones(len(lengths)))
+    return random_model(emission, states, width, random), seen, np.ascontiguousarray(values.T)
 
 
-def with_hmmlearn(model, values):
+def with_hmmlearn(model, flat, lengths):
     """Functions that give the log-likelihood of one iteration, and the Viterbi path."""
     from hmmlearn import hmm
 
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    emits, flat, lengths = model.emission, values.reshape(-1, values.shape[2]), [values.shape[1]] * len(values)
+    emits = model.emission
 
     def fresh():
         settings = {"n_components": model.states, "n_iter": 1, "init_params": "", "implementation": "scaling"}
         if isinstance(emits, Categorical):
-            peer = hmm.CategoricalHMM(**settings, n_features=SYMBOLS)
+            peer = hmm.CategoricalHMM(**settings, n_features=emits.probabilities.shape[1])
             peer.emissionprob_ = emits.probabilities
         elif isinstance(emits, Poisson):
             peer = hmm.PoissonHMM(**settings)
             peer.lambdas_ = emits.rates[:, None]
         else:
             peer = hmm.GaussianHMM(**settings, covariance_type="full" if emits.full else "diag")
-            peer.n_features, peer.means_ = COLUMNS, emits.means
+            peer.n_features, peer.means_ = flat.shape[1], emits.means
             peer.covars_ = emits.covariances if emits.full else emits.sds**2
         peer.startprob_, peer.transmat_ = model.start, model.transitions
         return peer
@@ -79,15 +93,15 @@ def with_dynamax(model, values):
 
     emits, array = model.emission, jax.numpy.asarray
     if isinstance(emits, Categorical):
-        peer = hmm.CategoricalHMM(model.states, 1, SYMBOLS)
+        peer = hmm.CategoricalHMM(model.states, 1, emits.probabilities.shape[1])
         given = {"emission_probs": emits.probabilities[:, None]}
     elif isinstance(emits, Poisson):
         peer, given, values = hmm.PoissonHMM(model.states, 1), {"emission_rates": emits.rates[:, None]}, values * 1.0
     elif emits.full:
-        peer = hmm.GaussianHMM(model.states, COLUMNS)
+        peer = hmm.GaussianHMM(model.states, values.shape[2])
         given = {"emission_means": emits.means, "emission_covariances": emits.covariances}
     else:
-        peer = hmm.DiagonalGaussianHMM(model.states, COLUMNS)
+        peer = hmm.DiagonalGaussianHMM(model.states, values.shape[2])
         given = {"emission_means": emits.means, "emission_scale_diags": emits.sds}
     given |= {"initial_probs": model.start, "transition_matrix": model.transitions}
     parameters, properties = peer.initialize(**{name: array(value) for name, value in given.items()})
@@ -120,13 +134,14 @@ def against(job, ours, peers, goal, agree, trial):
     return Row(job, seconds, fastest, theirs[fastest], theirs[fastest] / seconds, goal)
 
 
-def race_on(emission, states, sequences):
-    model, seen, values = problem(emission, states, sequences, STEPS[states])
-    layout = Layout(seen.data, seen.offsets, states)
-    peers = {
-        named("dynamax", "(jitted, float64)"): with_dynamax(model, values),
-        named("hmmlearn", "(scaling)"): with_hmmlearn(model, values),
-    }
+def race_on(emission, states, width, lengths):
+    """dynamax takes only sequences of one length, and holds a number for every step and symbol."""
+    model, seen, values = problem(emission, states, width, lengths)
+    layout, is_even = Layout(seen.data, seen.offsets, states), min(lengths) == max(lengths)
+    peers = {named("hmmlearn", "(scaling)"): with_hmmlearn(model, values, lengths)}
+    if is_even and width * len(values) < 1e8:
+        batch = values.reshape(len(lengths), lengths[0], -1)
+        peers = {named("dynamax", "(jitted, float64)"): with_dynamax(model, batch)} | peers
     log_likelihood = Climb(model, layout).log_likelihood
 
     def iterate():
@@ -142,22 +157,34 @@ def race_on(emission, states, sequences):
         assert np.mean(theirs == path) > 0.999
 
     path = decode()
-    trials = with_hmmlearn(model, values[: sequences // 100]) if sequences > 1 else (None, None)
-    shape = f"{emission}, {states} states, {sequences:,} × {values.shape[1]:,} steps"
+    few = len(lengths) // 100
+    trials = with_hmmlearn(model, values[: seen.offsets[few]], lengths[:few]) if few else (None, None)
+    unit = {"categorical": "symbol", "poisson": None}.get(emission, "column")
+    steps = (
+        f"{len(lengths):,} × {lengths[0]:,}" if is_even else f"{len(lengths):,} of {min(lengths)} to {max(lengths):,}"
+    )
+    shape = f"{emission}{f' ({counted(width, unit)})' if unit else ''}, {states} states, {steps} steps"
     iterations, decoders = ({name: peer[job] for name, peer in peers.items()} for job in range(2))
     yield against(f"Baum-Welch iteration: {shape}", iterate, iterations, 4, same_likelihood, trials[0])
     yield against(f"Viterbi: {shape}", decode, decoders, 2, same_path, trials[1])
 
 
 def shapes(emission, counts):
+    width = SYMBOLS if emission == "categorical" else COLUMNS
     for states in counts:
         for sequences in (1, 10_000):
-            yield from race_on(emission, states, sequences)
+            yield from race_on(emission, states, width, [STEPS[states] // sequences] * sequences)
 
 
 for each in EMISSIONS:
     suite.case(partial(shapes, each, (2, 8, 32)), each)
     suite.case(partial(shapes, each, (128,)), f"{each}-128")
+
+
+@suite.case
+def irregular():
+    for shape in IRREGULAR:
+        yield from race_on(*shape)
 
 
 @suite.case

@@ -55,7 +55,7 @@ def compare(name):
 
     peers = {named("pyagrum", "hill climbing"): theirs}
     row = race(
-        f"Structure of {name} from {ROWS:,} rows", ours, peers, 5, repeats=3 if name == "alarm" else 1, warm=False
+        f"Structure of {name} from {ROWS:,} rows", ours, peers, 5, repeats=1 if name == "andes" else 3, warm=False
     )
     scores = [bic(truth, found[side], codes) for side in ("ours", "theirs")]
     assert scores[0] >= scores[1], f"our BIC on {name} is worse: {scores}"
@@ -63,7 +63,7 @@ def compare(name):
     yield replace(row, note=f"BIC {scores[0]:,.0f} against {scores[1]:,.0f}; {off[0]} edges off against {off[1]}")
 
 
-for network_name in ("alarm", "andes"):
+for network_name in ("child", "insurance", "alarm", "hailfinder", "random", "many-states", "andes"):
     suite.case(partial(compare, network_name), network_name)
 
 if __name__ == "__main__":
