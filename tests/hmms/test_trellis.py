@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from models_app.compute.trellis import Trellis, forward, log_of, smooth, viterbi
 from models_app.compute.trellis.layout import Layout
-from models_app.compute.trellis.smoothing import expect
+from models_app.compute.trellis.smoothing import Method, expect
 
 
 def random_trellis(seed, lengths, states=3, spread=2.0, zeros=0.0):
@@ -79,19 +79,21 @@ def test_long_sequences_cut_into_pieces_give_the_same_answer(states, spread, zer
     assert_smooths_as_the_textbook_does(random_trellis(1, [2500, 3, 700, 257], states, spread, zeros))
 
 
-@pytest.mark.parametrize(("leaving", "in_lanes"), [(0.3, True), (0.03, True), (1e-6, False)])
-def test_a_chain_that_is_slow_to_forget_gives_the_same_answer(leaving, in_lanes):
-    scores = np.random.default_rng(0).normal(0, 0.02, (3000, 2))
-    chain = np.log([[1 - leaving, leaving], [leaving, 1 - leaving]])
-    trellis = Trellis(np.log([0.9, 0.1]), chain, scores, np.array([0, 3000]))
+@pytest.mark.parametrize("lengths", [[3000], [700, 0, 5, 2600, 300]])
+@pytest.mark.parametrize(
+    ("states", "leaving", "method"),
+    [(2, 0.3, Method.GUESSES), (2, 1e-6, Method.BRIDGES), (5, 0, Method.BRIDGES), (25, 1e-6, Method.STEPS)],
+)
+@pytest.mark.parametrize("turn", [0, 1])
+def test_a_chain_that_is_slow_to_forget_gives_the_same_answer(lengths, states, leaving, method, turn):
+    random = np.random.default_rng(0)
+    scores = random.normal(0, 0.02, (sum(lengths), states))
+    chain = log_of(np.roll(np.eye(states), turn, axis=0) + leaving * random.uniform(1, 2, (states, states)))
+    trellis = Trellis(random.normal(size=states), chain, scores, np.unique(np.cumsum([0, *lengths])))
     assert_smooths_as_the_textbook_does(trellis)
-    found = expect(
-        *trellis.chain(),
-        Layout(scores.T, trellis.offsets, 2),
-        lambda data, cells: np.copyto(cells, data),
-        lambda *_: None,
-    )
-    assert found.in_lanes is in_lanes
+    layout = Layout(scores.T, np.cumsum([0, *lengths]), states)
+    found = expect(*trellis.chain(), layout, lambda data, cells: np.copyto(cells, data), lambda *_: None)
+    assert found.method is method
 
 
 @pytest.mark.parametrize("copies", [1, 9])

@@ -10,10 +10,10 @@ from models_app.compute.hmm.model import Hmm
 from models_app.compute.hmm.rows import as_shares
 from models_app.compute.trellis import log_of
 from models_app.compute.trellis.layout import Layout
-from models_app.compute.trellis.smoothing import expect
+from models_app.compute.trellis.smoothing import Method, expect
 
 _PLAIN_ITERATIONS, _CYCLE = 10, 3
-_LANES_RETRY = 20
+_METHOD_RETRY = 20
 _ROUNDING = 1e-10
 
 
@@ -27,7 +27,7 @@ class Climb:
     def __init__(self, model: Hmm, layout: Layout) -> None:
         self.layout = layout
         self.trace: list[float] = []
-        self._in_lanes, self._previous, self._longest_stride = True, model, 4.0
+        self._method, self._previous, self._longest_stride = Method.GUESSES, model, 4.0
         self._weigh(model)
 
     @property
@@ -74,14 +74,14 @@ class Climb:
     def _weigh(self, model: Hmm, at_least: float = -np.inf) -> bool:
         """Move to the model, unless its log-likelihood falls short."""
         emission: Any = model.emission
-        try_lanes = self._in_lanes or len(self.trace) % _LANES_RETRY == 0
+        first_try = self._method if len(self.trace) % _METHOD_RETRY else Method.GUESSES
         chain = log_of(model.start), log_of(model.transitions)
-        found = expect(*chain, self.layout, emission.score, emission.tally, try_lanes)
+        found = expect(*chain, self.layout, emission.score, emission.tally, first_try)
         weights = self.layout.weights
         log_likelihood = float(np.where(weights > 0, found.log_likelihoods, 0.0) @ weights)
         if self.trace and not log_likelihood >= at_least:
             return False
-        self.model, self._in_lanes = model, found.in_lanes
+        self.model, self._method = model, found.method
         self._starts, self._moves, self._tally = found.starts, found.transitions, np.sum(found.tallies, axis=0)
         self.trace.append(log_likelihood)
         return True

@@ -11,8 +11,8 @@ import numpy as np
 from numba import float64, int64
 from numba.extending import intrinsic
 
-from models_app.compute.arrays import Floats, Ints
-from models_app.compute.jit import inline_kernel, vector_kernel
+from models_app.compute.arrays import Bools, Floats, Ints
+from models_app.compute.jit import bare_kernel, inline_kernel, vector_kernel
 
 NEGLIGIBLE = 1e-150
 _LARGEST_FACTOR = 1e60
@@ -40,6 +40,21 @@ def _exp(exponent: float) -> float:
     return series * power if exponent > _SMALLEST_EXPONENT else 0.0
 
 
+@bare_kernel
+def _exponentiate(cells: Floats, step: int, top: Floats) -> None:
+    """Turn a step's scores into likelihoods over that of each lane's highest, which is left in `top`."""
+    states, _, lanes = cells.shape
+    for lane in range(lanes):
+        top[lane] = cells[0, step, lane]
+    for state in range(1, states):
+        for lane in range(lanes):
+            score = cells[state, step, lane]
+            top[lane] = score if score > top[lane] else top[lane]
+    for state in range(states):
+        for lane in range(lanes):
+            cells[state, step, lane] = _exp(cells[state, step, lane] - top[lane])
+
+
 @vector_kernel
 def forward_lanes(
     arrivals: Floats, opening: Floats, before: Floats, cells: Floats, lengths: Ints, beliefs: Floats
@@ -65,15 +80,10 @@ def forward_lanes(
             for state in range(states):
                 for lane in range(lanes):
                     belief[state, lane] += opening[state, lane]
+        _exponentiate(cells, step, top)
         for lane in range(lanes):
-            top[lane], scale[lane] = cells[0, step, lane], 0.0
-        for state in range(1, states):
-            for lane in range(lanes):
-                score = cells[state, step, lane]
-                top[lane] = score if score > top[lane] else top[lane]
+            scale[lane] = 0.0
         for state in range(states):
-            for lane in range(lanes):
-                cells[state, step, lane] = _exp(cells[state, step, lane] - top[lane])
             for lane in range(lanes):
                 scale[lane] += belief[state, lane] * cells[state, step, lane]
         extremes = 0
@@ -132,3 +142,37 @@ def backward_lanes(
             for target in range(states):
                 moves[source, target] += step_moves[source, target] * transitions[source, target]
     return future, moves, excesses == 0
+
+
+@vector_kernel
+def bridge_lanes(arrivals: Floats, opens: Bools, cells: Floats, lengths: Ints, bridges: Floats) -> None:
+    """Fill in `bridges`, (lanes, last state, state before): in proportion to the weight of all the paths between.
+
+    A lane that `opens` a sequence has no state before it, and its first stands in. Lanes come longest first.
+    """
+    states, steps, lanes = cells.shape
+    reach, onward = np.zeros((states, states * lanes)), np.empty((states, states * lanes))
+    top, scale, totals, live = np.empty(lanes), np.empty(lanes), np.ones(lanes), lanes
+    for state in range(states):
+        for origin in range(states):
+            for lane in range(lanes):
+                onward[state, origin * lanes + lane] = (state == origin) if opens[lane] else arrivals[state, origin]
+    for step in range(steps):
+        _exponentiate(cells, step, top)
+        for lane in range(lanes):
+            top[lane], totals[lane] = 1 / (totals[lane] + NEGLIGIBLE), 0.0
+        for state in range(states):
+            for lane in range(lanes):
+                scale[lane] = cells[state, step, lane] * top[lane]
+            for origin in range(states):
+                first = np.uint64(origin * lanes)
+                for lane in range(np.uint64(lanes)):
+                    weight = onward[state, first + lane] * scale[lane]
+                    reach[state, first + lane] = weight if weight > NEGLIGIBLE else 0.0
+                    totals[lane] += weight
+        while live and lengths[live - 1] == step + 1:
+            live -= 1
+            for state in range(states):
+                for origin in range(states):
+                    bridges[live, state, origin] = reach[state, origin * lanes + live]
+        np.dot(arrivals, reach, onward)

@@ -77,6 +77,13 @@ class Layout:
         """The first few steps of each piece that begins at a seam."""
         return self._deal(self.seams, self._firsts[self.seams], np.full(len(self.seams), self._run_up))
 
+    @cached_property
+    def cut(self) -> list[Batch]:
+        """The pieces of the sequences that were cut."""
+        pieces = np.union1d(self.seams - 1, self.seams)
+        pieces = pieces[np.argsort(-self.lengths[pieces], kind="stable")]
+        return self._deal(pieces, self._firsts[pieces], self.lengths[pieces])
+
     def workspace(self, batch: Batch) -> tuple[Floats, Floats]:
         """This thread's cells and beliefs for a batch. Fresh memory would cost as much as the pass that fills it."""
         steps, lanes = int(batch.lengths[0]), len(batch.pieces)

@@ -1,12 +1,14 @@
 """What is known of each step from the whole of its sequence, and the counts that follow from it.
 
 A chain soon forgets where it began, so the pieces of a long sequence can be worked side by side, each from a guess at
-its edges. The answer stands only if every guess matches what the neighbouring piece then finds. Otherwise the pass is
-repeated from those findings and, failing that, made one step at a time.
+its edges. The answer stands only if every guess matches what the neighbouring piece then finds. Where the chain is
+slow to forget, the edges are worked out instead from each piece's bridge: its matrix from the state before it to its
+last state. Failing that too, the pass is made one step at a time.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import partial, reduce
 from operator import add, call
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -14,10 +16,10 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from models_app.compute.arrays import Floats, Ints, plain
+from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.jit import kernel
 from models_app.compute.parallel import parallel_map
-from models_app.compute.trellis.lanes import NEGLIGIBLE, backward_lanes, forward_lanes
+from models_app.compute.trellis.lanes import NEGLIGIBLE, backward_lanes, bridge_lanes, forward_lanes
 from models_app.compute.trellis.layout import Batch, Layout
 from models_app.compute.trellis.potentials import Trellis, sequence_sums
 from models_app.compute.trellis.stepwise import filter_steps, scaled_chain, smooth_steps
@@ -27,7 +29,16 @@ Scorer: TypeAlias = Callable[[NDArray[Any], Floats], None]
 """Given data (columns, steps), fills in its scores (states, steps)."""
 
 _MOST_PASSES = 4
+_MOST_BRIDGED_STATES = 24
 _SEAM_TOLERANCE = 1e-6
+
+
+class Method(IntEnum):
+    """The quickest first."""
+
+    GUESSES = 0
+    BRIDGES = 1
+    STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Expectation(Generic[Tally]):
     starts: Floats
     transitions: Floats
     log_likelihoods: Floats
-    in_lanes: bool
+    method: Method
 
 
 def smooth(trellis: Trellis, weights: Floats | None = None) -> Smoothed:
@@ -71,13 +82,14 @@ def expect(
     layout: Layout,
     score: Scorer,
     tally: Callable[[NDArray[Any], Floats], Tally],
-    try_lanes: bool = True,
+    first_try: Method = Method.GUESSES,
 ) -> Expectation[Tally]:
     """Smooth a batch at a time, handing `tally` each batch's data and its probabilities (states, steps).
 
     A batch may be handed over more than once, and the array of probabilities is used again once `tally` returns.
     """
-    if try_lanes and layout.fills_lanes and (found := _Lanes(log_start, log_transitions, layout, score).settle(tally)):
+    in_lanes = first_try < Method.STEPS and layout.fills_lanes
+    if in_lanes and (found := _Lanes(log_start, log_transitions, layout, score).settle(tally, first_try)):
         return found
 
     def work(task: tuple[Ints, Floats]) -> tuple[Tally, Floats, Floats, Floats]:
@@ -91,7 +103,7 @@ def expect(
 
     tallies, starts, moves, log_likelihoods = zip(*parallel_map(work, layout.runs), strict=True)
     return Expectation(
-        list(tallies), reduce(add, starts), reduce(add, moves), np.concatenate(log_likelihoods), in_lanes=False
+        list(tallies), reduce(add, starts), reduce(add, moves), np.concatenate(log_likelihoods), Method.STEPS
     )
 
 
@@ -108,9 +120,11 @@ class _Lanes:
         self.before, self.after = np.ones(shape), np.ones(shape)
         self.found_last, self.found_first = np.empty(shape), np.empty(shape)
 
-    def settle(self, tally: Callable[[NDArray[Any], Floats], Tally]) -> Expectation[Tally] | None:
+    def settle(self, tally: Callable[[NDArray[Any], Floats], Tally], method: Method) -> Expectation[Tally] | None:
         layout = self.layout
-        if len(layout.seams):
+        if method == Method.BRIDGES:
+            self._bridge()
+        elif len(layout.seams):
             guesses = [partial(self._guess_first, batch) for batch in layout.run_outs]
             parallel_map(call, guesses + [partial(self._guess_last, batch) for batch in layout.run_ups])
             self._join()
@@ -124,14 +138,29 @@ class _Lanes:
                 by_piece = layout.lengths * self.shift + layout.opens * (self.start_shift - self.shift)
                 by_piece[np.concatenate([batch.pieces for batch in layout.batches])] += np.concatenate(gains)
                 log_likelihoods = np.bincount(layout.owners, by_piece, len(layout.weights)).astype(float)
-                return Expectation(
-                    list(tallies), reduce(add, starts), reduce(add, moves), log_likelihoods, in_lanes=True
-                )
+                return Expectation(list(tallies), reduce(add, starts), reduce(add, moves), log_likelihoods, method)
+            if method == Method.GUESSES and layout.states <= _MOST_BRIDGED_STATES:
+                return self.settle(tally, Method.BRIDGES)
         return None
 
-    def _forward(self, batch: Batch, opening: Floats) -> tuple[Floats, Floats, Floats]:
+    def _bridge(self) -> None:
+        def across(batch: Batch) -> Floats:
+            bridges = np.empty((len(batch.pieces), *self.arrivals.shape))
+            bridge_lanes(self.arrivals, self.layout.opens[batch.pieces], self._scored(batch)[0], batch.lengths, bridges)
+            return bridges
+
+        pieces = np.concatenate([batch.pieces for batch in self.layout.cut])
+        bridges, order = np.concatenate(parallel_map(across, self.layout.cut)), np.argsort(pieces)
+        _cross(bridges, order, pieces, self.layout.opens, self.start, self.found_last, self.found_first)
+        self._join()
+
+    def _scored(self, batch: Batch) -> tuple[Floats, Floats]:
         cells, beliefs = self.layout.workspace(batch)
         self.score(batch.data, cells.reshape(len(cells), -1))
+        return cells, beliefs
+
+    def _forward(self, batch: Batch, opening: Floats) -> tuple[Floats, Floats, Floats]:
+        cells, beliefs = self._scored(batch)
         before = self.before.take(batch.pieces, axis=1)
         return cells, beliefs, forward_lanes(self.arrivals, opening, before, cells, batch.lengths, beliefs)
 
@@ -165,6 +194,28 @@ class _Lanes:
         seams = self.layout.seams
         agree_before = _replace(self.before, seams, self.found_last, seams - 1)
         return _replace(self.after, seams - 1, self.found_first, seams) and agree_before
+
+
+@kernel
+def _cross(
+    bridges: Floats, order: Ints, pieces: Ints, opens: Bools, start: Floats, last: Floats, first: Floats
+) -> None:
+    """Find both edges of each piece, from the start of its sequence onward and from the end of it back."""
+    states = len(start)
+    for turn in range(len(order)):
+        ahead, behind = order[turn], order[-1 - turn]
+        piece, other = pieces[ahead], pieces[behind]
+        closes, last_total, first_total = other + 1 == len(opens) or opens[other + 1], NEGLIGIBLE, NEGLIGIBLE
+        for state in range(states):
+            last[state, piece] = first[state, other] = 0.0
+            for via in range(states):
+                before = start[via, 0] if opens[piece] else last[via, piece - 1]
+                last[state, piece] += bridges[ahead, state, via] * before
+                first[state, other] += bridges[behind, via, state] * (1.0 if closes else first[via, other + 1])
+            last_total, first_total = last_total + last[state, piece], first_total + first[state, other]
+        for state in range(states):
+            last[state, piece] /= last_total
+            first[state, other] /= first_total
 
 
 @kernel

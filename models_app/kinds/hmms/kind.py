@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from models_app.compute.errors import InputError, quoted, unknown
+from models_app.compute.trellis import Trellis, log_of, smooth
 from models_app.intake.sequences.guessing import guess_roles
 from models_app.intake.table import Table
 from models_app.kinds.contract import Change, Cost, Inputs, Kind, Question, Suggestion
@@ -63,6 +64,8 @@ def _warm_up() -> None:
         _describe(model)
         for question in _QUESTIONS:
             question.run(model, _inputs(question.options))
+    never_forgets = log_of(np.eye(2))
+    smooth(Trellis(np.array([0.0, 1.0]), never_forgets, np.zeros((3000, 2)), np.array([0, 3000])))
 
 
 def _inputs(declared: Any, **given: Any) -> Inputs:
