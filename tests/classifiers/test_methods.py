@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import OneHotEncoder, scale
 
 from models_app.compute.classify.bayes import fit_naive_bayes
 from models_app.compute.classify.knn import fit_knn
@@ -58,6 +60,19 @@ def test_logistic_weights_leave_the_gradient_at_zero(classes):
             before = loss()
             weights[cell] += 1e-6
             assert abs(loss() - before) / 1e-6 < 0.1
+
+
+@pytest.mark.parametrize(("classes", "regularisation"), [(2, 1.0), (7, 0.01), (40, 30.0)])
+def test_logistic_probabilities_match_scikit_learn_on_rare_and_repeated_categories(classes, regularisation):
+    rows, labels = sample(classes=classes, categories=0, count=1500)
+    rng = np.random.default_rng(1)
+    common, rare = (labels + rng.geometric(0.5, len(labels))) % 4, rng.permutation(len(labels)) % 200
+    rows = Rows(rows.numbers, np.column_stack([common, common, rare]), (4, 4, 200))
+    design = np.hstack([scale(rows.numbers), OneHotEncoder(sparse_output=False).fit_transform(rows.codes)])
+    peer = LogisticRegression(C=1 / regularisation, solver="newton-cg", tol=1e-8).fit(design, labels)
+    model = fit_logistic(rows, labels, classes, regularisation)
+    assert model.converged
+    assert np.abs(model.probabilities(rows) - peer.predict_proba(design)).max() < 0.01
 
 
 def test_neighbours_vote_as_in_scikit_learn():

@@ -1,22 +1,16 @@
 """Multinomial logistic regression with a ridge penalty, over numbers, categories and missing cells."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 
 from models_app.compute.arrays import Floats, Ints
+from models_app.compute.classify.log_loss import least_log_loss
 from models_app.compute.classify.rows import Rows, block_starts, places, spreads
 
-MAX_ITERATIONS = 1000
 _ABSENT_CLASS = -1e3
 _FARTHEST = 1e100
-
-# The model says whether it converged, and the report tells the user.
-warnings.filterwarnings("ignore", message="lbfgs failed to converge")
-warnings.filterwarnings("ignore", message="The number of unique classes is greater than 50%")
 
 
 @dataclass(frozen=True)
@@ -55,12 +49,8 @@ def fit_logistic(rows: Rows, labels: Ints, classes: int, regularisation: float) 
     means, deviations = spreads(rows.numbers)
     standard, missing = _standardised(rows, means, deviations)
     gappy, starts, cells = np.flatnonzero(missing.any(axis=0)), block_starts(rows.sizes), places(rows)
-    design = np.hstack([standard, missing[:, gappy]])
-    if rows.sizes:
-        pointers = np.arange(len(rows) + 1) * len(rows.sizes)
-        indicators = sparse.csr_matrix((np.ones(cells.size), cells.ravel(), pointers), (len(rows), starts[-1]))
-        design = sparse.hstack([sparse.csr_matrix(design), indicators], format="csr")
-    intercepts, weights, converged = _solve(design, labels, classes, regularisation)
+    numbers = np.hstack([standard, missing[:, gappy]])
+    intercepts, weights, converged = _solve(numbers, cells, int(starts[-1]), labels, classes, regularisation)
 
     slopes, gap_weights, effects = np.split(weights, [len(means), len(means) + len(gappy)])
     gaps = np.zeros_like(slopes)
@@ -77,16 +67,16 @@ def _standardised(rows: Rows, means: Floats, deviations: Floats) -> tuple[Floats
     return standard, np.isnan(rows.numbers).astype(float)
 
 
-def _solve(design: Floats, labels: Ints, classes: int, regularisation: float) -> tuple[Floats, Floats, bool]:
-    from sklearn.linear_model import LogisticRegression
-
-    present = np.unique(labels)
-    intercepts, weights = np.full(classes, _ABSENT_CLASS), np.zeros((design.shape[1], classes))
+def _solve(
+    numbers: Floats, cells: Ints, place_count: int, labels: Ints, classes: int, regularisation: float
+) -> tuple[Floats, Floats, bool]:
+    is_present = np.bincount(labels, minlength=classes) > 0
+    present, renumbered = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[labels]
+    intercepts, weights = np.full(classes, _ABSENT_CLASS), np.zeros((numbers.shape[1] + place_count, classes))
     if len(present) == 1:
         intercepts[present] = 0.0
         return intercepts, weights, True
-    fitted = LogisticRegression(C=1 / regularisation, max_iter=MAX_ITERATIONS).fit(design, labels)
-    # For two classes there is one set of weights, which is shared out between them.
-    halves = np.array([-0.5, 0.5]) if len(present) == 2 else 1.0
-    intercepts[present], weights[:, present] = fitted.intercept_ * halves, fitted.coef_.T * halves
-    return intercepts, weights, bool(fitted.n_iter_.max() < MAX_ITERATIONS)
+    # Two classes have one set of weights between them, which is twice either half.
+    penalty = regularisation * (2 if len(present) == 2 else 1)
+    intercepts[present], weights[:, present], settled = least_log_loss(numbers, cells, place_count, renumbered, penalty)
+    return intercepts, weights, settled
