@@ -7,7 +7,7 @@ import numpy as np
 
 from models_app.compute.cluster.alternating import alternate
 from models_app.compute.cluster.axioms import check_metric
-from models_app.compute.cluster.choosing import trial_size, try_counts
+from models_app.compute.cluster.choosing import USUAL_MOST, trial_size, try_counts
 from models_app.compute.cluster.fuzzy import fuzzy_c_means
 from models_app.compute.cluster.kmeans import k_means
 from models_app.compute.cluster.medoids import default_restarts, find_medoids, full_swap_limit
@@ -16,6 +16,7 @@ from models_app.compute.cluster.silhouette import silhouettes
 from models_app.compute.distances import Points, edit_seconds, pair_seconds
 from models_app.compute.errors import InputError, listed, quoted
 from models_app.compute.neighbours import usual_reach
+from models_app.compute.parallel import thread_count
 from models_app.compute.progress import report_progress, stage
 from models_app.intake.points import Measure, measurable, why_unmeasurable
 from models_app.kinds.clusterings.model import Clustering
@@ -42,7 +43,7 @@ def fit(inputs: Inputs) -> Clustering:
     cluster = partial(_cluster, options)
     automatic = options["clusters"] == "auto"
     with stage(0.05, 0.5):
-        trials = try_counts(points, cluster, options["max_clusters"], options["seed"]) if automatic else None
+        trials = try_counts(points, cluster, options.get("max_clusters"), options["seed"]) if automatic else None
     with stage(0.5 if automatic else 0.05, 0.9):
         partition = cluster(points, trials.best if trials else options["clusters"])
     report_progress(0.9, "Measuring how well the rows fit")
@@ -106,14 +107,17 @@ def estimate(inputs: Inputs) -> Cost:
         stored = sum(3 * (16 + column.mean_length) for column in table.columns if column.name not in chosen.names)
     pair = edit_seconds(length) if metric == "edit" else pair_seconds(metric, width)
     automatic = options["clusters"] == "auto"
-    clusters = options["max_clusters"] if automatic else options["clusters"]
+    clusters = options.get("max_clusters", USUAL_MOST) if automatic else options["clusters"]
     seconds = 0.02 + rows * (width * 4e-8 + stored * 2e-9) + _search_seconds(options, rows, clusters, pair)
     if automatic:
         seconds += clusters * _search_seconds(options, min(rows, trial_size(pair)), clusters // 2, pair)
     if metric == "precomputed":
         seconds += 5e-11 * min(rows, width) ** 3 + 1e-3 * width
     per_row = 200 + stored + 56 * width + (48 * clusters if options["method"] == "fuzzy" else 0)
-    return Cost(seconds, 5e7 + min(rows, 20_000) * clusters * 30 + rows * (per_row + 60 * length * (metric == "edit")))
+    pools = 5e7 * (min(thread_count(), clusters) if automatic else 1)
+    return Cost(
+        seconds, pools + min(rows, 20_000) * clusters * 30 + rows * (per_row + 60 * length * (metric == "edit"))
+    )
 
 
 def _search_seconds(options: dict[str, Any], rows: int, clusters: int, pair: float) -> float:

@@ -7,6 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
+from models_app.compute.cluster import choosing
 from models_app.kinds.options import (
     ColumnField,
     ColumnsField,
@@ -103,7 +104,11 @@ class ClusteringOptions(RowOptions):
         help_text="For fuzzy c-means. Near 1 each row belongs to one cluster; higher values share it out more.",
     )
     max_clusters = serializers.IntegerField(
-        default=20, min_value=2, max_value=100, label="Most clusters to try", help_text="When the number is auto."
+        required=False,
+        min_value=2,
+        max_value=choosing.MOST,
+        label="Most clusters to try",
+        help_text=f"When the number is auto. By default {choosing.USUAL_MOST}, and more while the score holds up.",
     )
     restarts = serializers.IntegerField(
         required=False,
