@@ -11,6 +11,7 @@ from rapidfuzz.process import cdist
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import vector_kernel
+from models_app.compute.parallel import spans
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "great-circle", "gower", "edit", "precomputed")
 EARTH_RADIUS_KM = 6371.0088
@@ -22,6 +23,7 @@ POWERS = {"euclidean": 2.0, "cosine": 2.0, "great-circle": 2.0, "manhattan": 1.0
 _PRODUCT_WIDTH = 8
 # A squared distance below this share of a squared norm has lost too many digits to the product.
 _CANCELLED = 1e-3
+_CACHED_CELLS = 2**15
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,13 @@ class Points:
     def single(self) -> "Points":
         """In single precision, for searches: twice as quick, and distances keep their proportions."""
         if self.metric in ("euclidean", "manhattan", "chebyshev"):
-            centred = self.values - np.median(self.values[:: len(self) // 500 + 1], axis=0)
-            centred /= max(centred.max(), -centred.min()) or 1.0
-            return replace(self, values=centred.astype(np.float32))
+            middle = np.median(self.values[:: len(self) // 500 + 1], axis=0)
+            parts = [slice(*span) for span in spans(len(self), 1 + _CACHED_CELLS // len(middle))]
+            extent = max(np.abs(self.values[part] - middle).max() for part in parts) or 1.0
+            scaled = np.empty(self.values.shape, np.float32)
+            for part in parts:
+                scaled[part] = (self.values[part] - middle) / extent
+            return replace(self, values=scaled)
         return replace(self, values=self.values.astype(np.float32)) if self.values.ndim == 2 else self
 
     def count_distinct(self, enough: int) -> int:

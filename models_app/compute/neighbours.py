@@ -60,14 +60,18 @@ class Index:
 
     def _search_tree(self, queries: Points, found: Neighbours) -> None:
         ranks, power = range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
-        preparations: list[Callable[[], Any]] = [lambda: self._tree, lambda: neighbourly_order(queries)]
-        tree, order = parallel_map(call, preparations) if len(queries) > _QUERIES else map(call, preparations)
+        if len(queries) <= _QUERIES:
+            distances, indices = self._tree.query(queries.values, len(ranks), p=power)
+            found.distances[:], found.indices[:] = distances.reshape(-1, len(ranks)), indices.reshape(-1, len(ranks))
+        else:
+            preparations: list[Callable[[], Any]] = [lambda: self._tree, lambda: neighbourly_order(queries)]
+            tree, order = parallel_map(call, preparations)
 
-        def search(span: tuple[int, int]) -> None:
-            part = order[slice(*span)]
-            found.distances[part], found.indices[part] = tree.query(queries[part].values, ranks, p=power)
+            def search(span: tuple[int, int]) -> None:
+                part = order[slice(*span)]
+                found.distances[part], found.indices[part] = tree.query(queries[part].values, ranks, p=power)
 
-        parallel_map(search, spans(len(queries), _QUERIES))
+            parallel_map(search, spans(len(queries), _QUERIES))
         from_chords(queries.metric, found.distances)
 
     @cached_property

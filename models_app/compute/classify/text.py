@@ -69,10 +69,11 @@ class TextModel:
 
     def _terms(self, texts: Texts) -> Iterator[tuple[Ints, tuple[Ints, Ints, Floats], float]]:
         """For each order, the gains and then the costs: each step's node, the table, and its sign."""
+        gains, costs = _parts(self.gains), _parts(self.costs)
         for order in range(self.tree.order + 1):
             contexts, runs = _trace(self.tree, texts, order)
-            yield runs, _parts(self.gains), 1.0
-            yield contexts, _parts(self.costs), -1.0
+            yield runs, gains, 1.0
+            yield contexts, costs, -1.0
 
 
 class Corpus:

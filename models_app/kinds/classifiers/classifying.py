@@ -143,7 +143,7 @@ def _reasons(model: Classifier, table: Table, probabilities: Floats, owners: Int
     names, (labels, rivals) = np.array(model.classes), _top_two(probabilities)
     frame = pl.DataFrame(
         {
-            "row": table.row_numbers.gather(owners),
+            "row": table.row_numbers.head(EXPLAINED_ROWS).to_numpy()[owners],
             **columns,
             "label": names[labels[owners]],
             "rival": names[rivals[owners]],
@@ -179,7 +179,7 @@ def _by_vote(model: Classifier, rule: RowRule, fitted: Knn, rows: Rows, table: T
         voters = {
             "row": np.repeat(table.row_numbers[:EXPLAINED_ROWS].to_numpy(), nearest.shape[1]),
             "neighbour_row": rule.rows[nearest.ravel()],
-            "label": pl.Series(model.classes).gather(fitted.labels[nearest.ravel()]),
+            "label": pl.Series(model.classes)[fitted.labels[nearest.ravel()]],
             "distance": found.distances[:EXPLAINED_ROWS].ravel(),
         }
         caption = f"The fitted rows that voted, nearest first, for up to {EXPLAINED_ROWS} rows."
@@ -200,10 +200,11 @@ def _by_text(model: Classifier, rule: TextRule, table: Table) -> _Answer:
     found = [
         (row, fragment, effect)
         for row, (start, stop) in enumerate(pairwise(offsets.tolist()))
-        for fragment, effect in _fragments(rule.unit, symbols[start:stop].to_list(), evidence[start:stop])
+        for fragment, effect in _fragments(symbols[start:stop], evidence[start:stop])
     ]
-    frame = pl.DataFrame(found, {"owner": pl.Int64, "fragment": pl.String, "effect": pl.Float64}, orient="row")
-    why = _reasons(model, table, probabilities, frame["owner"].to_numpy(), **frame.drop("owner").to_dict())
+    owners, fragments, effects = ([each[place] for each in found] for place in range(3))
+    about = {"fragment": pl.Series(fragments, dtype=pl.String), "effect": np.array(effects, np.float64)}
+    why = _reasons(model, table, probabilities, np.array(owners, np.int64), **about)
     known = np.diff(np.append(0, np.cumsum(texts.codes < texts.alphabet))[texts.offsets])
     strange = int(np.sum(2 * known <= texts.lengths))
     note = (
@@ -212,14 +213,16 @@ def _by_text(model: Classifier, rule: TextRule, table: Table) -> _Answer:
     return _Answer(probabilities, probabilities.argmax(axis=1), why, notes=[note] if strange else [])
 
 
-def _fragments(unit: str, symbols: list[str], evidence: Floats) -> list[tuple[str, float]]:
+def _fragments(symbols: pl.Series | str, evidence: Floats) -> list[tuple[str, float]]:
     """The words that weighed most, each summed over its uses. A long word of characters counts in pieces."""
-    if unit == "characters":
-        words = list(_FRAGMENT.finditer("".join(symbols)))
+    if isinstance(symbols, str):
+        words = list(_FRAGMENT.finditer(symbols))
         evidence = np.add.reduceat(evidence, [word.start() for word in words]) if words else evidence[:0]
-        symbols = [word[0].strip(SPACE) for word in words]
+        fragments = [word[0].strip(SPACE) for word in words]
+    else:
+        fragments = symbols.to_list()
     effects: defaultdict[str, float] = defaultdict(float)
-    for fragment, effect in zip(symbols, evidence.tolist(), strict=True):
+    for fragment, effect in zip(fragments, evidence.tolist(), strict=True):
         effects[fragment] += effect
     return sorted(effects.items(), key=lambda pair: -abs(pair[1]))[:_MOST_SHOWN]
 

@@ -48,6 +48,14 @@ class TextRule:
     def codes(self) -> dict[str, int]:
         return {symbol: code for code, symbol in enumerate(self.symbols)}
 
+    @cached_property
+    def codes_by_character(self) -> Ints:
+        """By Unicode number, for a model of characters. The last entry stands for all that follow it."""
+        numbers = [ord(symbol) for symbol in self.symbols]
+        codes = np.full(max(numbers, default=0) + 2, len(numbers), np.int32)
+        codes[numbers] = np.arange(len(numbers))
+        return codes
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -90,7 +98,8 @@ def _text_is_sound(rule: TextRule, count: int) -> bool:
     fitted = rule.fitted
     fitted.tree.check()
     shaped = fitted.gains.shape == fitted.costs.shape == (len(fitted.tree.parents), count)
-    return shaped and fitted.tree.alphabet == len(rule.symbols) and rule.unit in ("characters", "words")
+    spelt = rule.unit == "words" or (rule.unit == "characters" and all(len(symbol) == 1 for symbol in rule.symbols))
+    return shaped and spelt and fitted.tree.alphabet == len(rule.symbols)
 
 
 def _rows_are_sound(rule: RowRule, count: int) -> bool:

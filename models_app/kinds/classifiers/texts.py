@@ -16,7 +16,7 @@ from models_app.compute.errors import InputError, listed
 from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress, stage
 from models_app.intake.sequences.model import offsets_of
-from models_app.intake.sequences.symbols import characters, encode, pieces
+from models_app.intake.sequences.symbols import SPACE, characters, encode, pieces
 from models_app.intake.table import Table
 from models_app.kinds.classifiers.columns import Labelled, known_codes
 from models_app.kinds.classifiers.model import HeldOut, TextRule
@@ -47,22 +47,24 @@ def cost(length: float, rows: int, classes: int) -> Cost:
 
 def read_cells(table: Table, names: Sequence[str]) -> pl.Series:
     """Each row's text, with case and line breaks set aside."""
-    cells = pl.DataFrame([table.text(name).cast(pl.String) for name in names])
-    joined = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)
-    return cells.select(joined.str.normalize("NFC").str.to_lowercase().str.strip_chars()).to_series()
+    columns = [table.text(name).cast(pl.String) for name in names]
+    if len(columns) > 1:
+        columns = pl.DataFrame(columns).select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).get_columns()
+    cells = columns[0].fill_null("") if columns[0].has_nulls() else columns[0]
+    return cells.str.normalize("NFC").str.to_lowercase().str.strip_chars()
 
 
-def read_texts(cells: pl.Series, rule: TextRule) -> tuple[Texts, pl.Series]:
+def read_texts(cells: pl.Series, rule: TextRule) -> tuple[Texts, pl.Series | str]:
     """New texts in a model's codes, and their symbols."""
-    if rule.unit == "words":
-        symbols, lengths = pieces(cells, "words", prose=True)
-        codes = known_codes(symbols, rule.codes)[0]
-    else:
-        coded, lengths = characters(cells)
-        codes = np.array([rule.codes.get(name, -1) for name in coded.names], np.int32)[coded.codes]
-        symbols = coded.series("symbol")
     unseen = len(rule.symbols)
-    return Texts(np.where(codes < 0, unseen, codes), offsets_of(lengths), unseen), symbols
+    if rule.unit == "words":
+        words, lengths = pieces(cells, "words", prose=True)
+        codes = known_codes(words, rule.codes)[0]
+        return Texts(np.where(codes < 0, unseen, codes), offsets_of(lengths), unseen), words
+    texts = cells.str.replace_all(r"\s+", SPACE).to_list()
+    spelt, lengths = "".join(texts), np.fromiter(map(len, texts), np.int64, len(texts))
+    codes = rule.codes_by_character.take(np.frombuffer(spelt.encode("utf-32-le"), np.uint32), mode="clip")
+    return Texts(codes, offsets_of(lengths), unseen), spelt
 
 
 def fit(data: Labelled, names: Sequence[str], options: Mapping[str, Any]) -> tuple[TextRule, HeldOut, int]:

@@ -72,7 +72,7 @@ class Clustering:
         return project(self.points, self.partition.medoids)
 
     def named(self, labels: Ints, column: str = "cluster") -> pl.Series:
-        return pl.Series(column, self.names, pl.String).gather(labels)
+        return pl.Series(column, self.names, pl.String)[labels]
 
     def title(self, cluster: int) -> str:
         """A cluster's name as it reads in a sentence or a legend."""
