@@ -8,7 +8,17 @@ import pandas as pd
 import polars as pl
 from deeptime.markov import TransitionCountEstimator
 
-from benchmarks.harness import Row, Suite, best_time, named, peak_megabytes, race, upload_with_curl
+from benchmarks.harness import (
+    Row,
+    Suite,
+    best_time,
+    named,
+    peak_megabytes,
+    peer_time,
+    race,
+    upload_times,
+    upload_with_curl,
+)
 from models_app.compute.chain.counting import count_contexts
 from tests.server import serving
 
@@ -79,8 +89,9 @@ def event_log(shuffled):
             answers["ours"] = api.run("chains/", dataset=dataset["id"], **LOG_ROLES)
 
         job = f"Event log of 2 million rows, {'shuffled' if shuffled else 'in time order'}: upload to fitted chain"
-        peers = {named("pandas"): lambda: answers.update(theirs=with_pandas(path))}
-        yield race(job, ours, peers, 2, repeats=5, warm=False)
+        seconds, note = upload_times(server, ours)
+        script = peer_time(lambda: answers.update(theirs=with_pandas(path)), 5, warm=False)
+        yield Row(job, seconds, named("pandas"), script, script / seconds, 2, note=note)
         rows = answers["ours"]["tables"]["transitions"]["rows"]
         assert all(answers["theirs"].loc[row["from"], row["to"]] == row["count"] for row in rows)
 

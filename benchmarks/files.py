@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 import requests
 
-from benchmarks.harness import ROOT, Row, Suite, best_time, named
+from benchmarks.exports import STAMP, event_log
+from benchmarks.harness import ROOT, Row, Suite, best_time, named, upload_times
 from tests.server import serving
 
 suite = Suite("files")
@@ -39,24 +40,9 @@ for attempt in range(2):
 print(json.dumps([min(timings), megabytes]))
 """
 
-
-def event_log(rows):
-    random = np.random.default_rng(0)
-    pages = pl.Series(["home", "search", "product page", "basket", "café", "checkout", "help", "account"])
-    seconds = np.sort(random.integers(1_767_225_600, 1_798_761_600, rows))
-    return pl.DataFrame(
-        {
-            "user": "u" + pl.Series(random.integers(rows // 20, size=rows)).cast(pl.String),
-            "time": pl.Series(seconds * 1_000_000).cast(pl.Datetime("us")),
-            "page": pages.gather(random.integers(len(pages), size=rows)),
-            "spend": random.gamma(2, 20, rows).round(2),
-        }
-    )
-
-
-PLAIN = {"datetime_format": "%Y-%m-%d %H:%M:%S"}
+PLAIN = {"datetime_format": STAMP}
 # For each: how the file is written, and what the script must be told in order to read it.
-EXPORTS = {
+DIALECTS = {
     "an event log": (PLAIN, {}),
     "a European export": (
         {"datetime_format": "%d.%m.%Y %H:%M", "separator": ";", "decimal_comma": True, "line_terminator": "\r\n"},
@@ -66,9 +52,9 @@ EXPORTS = {
 }
 
 
-def _against_polars(api, folder, title, written, told):
+def _against_polars(server, api, folder, title, written, told):
     path = folder / "log.csv"
-    event_log(ROWS).write_csv(path, **written)
+    event_log(ROWS, np.random.default_rng(0)).write_csv(path, **written)
     # Encoded once, so that the client's own work is in neither timing.
     upload = api.prepare_request(_upload_request(api, "datasets/", path.read_bytes()))
     refused = api.prepare_request(_upload_request(api, "datasets/", path.read_bytes(), no_such_option="1"))
@@ -85,8 +71,8 @@ def _against_polars(api, folder, title, written, told):
     def transfer():
         assert api.send(refused).status_code == 400
 
-    seconds, reading, sending = best_time(ours), best_time(script), best_time(transfer)
-    note = f"{path.stat().st_size / 1e6:.0f} MB. The transfer, {sending:.2f} s, is taken off ours, {seconds:.2f} s."
+    (seconds, piling_up), reading, sending = upload_times(server, ours), best_time(script, 5), best_time(transfer, 5)
+    note = f"{path.stat().st_size / 1e6:.0f} MB. With the transfer, {seconds:.2f} s, or {piling_up}"
     job, ours_alone = f"Upload to ready: {title}, {ROWS:,} rows", seconds - sending
     return Row(job, ours_alone, named("polars", "script"), reading, ours_alone / reading, 2, at_most=True, note=note)
 
@@ -99,13 +85,13 @@ def _upload_request(api, route, content, **fields):
 def upload():
     with serving(MARKOVSITE_WARM_UP="false") as server, tempfile.TemporaryDirectory() as folder:
         api = server.account("analyst")
-        for title, (written, told) in EXPORTS.items():
-            yield _against_polars(api, Path(folder), title, written, told)
+        for title, (written, told) in DIALECTS.items():
+            yield _against_polars(server, api, Path(folder), title, written, told)
 
 
 def _read_and_store(rows, folder):
     path = folder / f"{rows}.csv"
-    event_log(rows).write_csv(path, **PLAIN)
+    event_log(rows, np.random.default_rng(0)).write_csv(path, **PLAIN)
     done = subprocess.run([sys.executable, "-c", _READ_AND_STORE, path], cwd=ROOT, capture_output=True, check=True)
     return json.loads(done.stdout)
 

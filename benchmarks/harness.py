@@ -8,6 +8,8 @@ import argparse
 import json
 import math
 import os
+import shutil
+import statistics
 import subprocess
 import time
 from dataclasses import asdict, dataclass
@@ -58,12 +60,13 @@ def named(package, how=""):
     return f"{package} {version(package)} {how}".strip()
 
 
-def best_time(function, repeats=3, warm=True):
+def best_time(function, repeats=3, warm=True, before_each=lambda: None):
     """The least of several timings, after one untimed call that fills caches and compiles."""
     if warm:
         function()
     timings = []
     for _ in range(repeats):
+        before_each()
         start = time.perf_counter()
         function()
         timings.append(time.perf_counter() - start)
@@ -90,6 +93,18 @@ def upload_with_curl(api, path):
     command = ["curl", "--silent", "--fail", "--noproxy", "*", "-H", token, "-F", f"file=@{path}", address]
     dataset = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     return dataset if dataset["status"] == "ready" else api.finish(api.get(dataset["url"]))
+
+
+def upload_times(server, function):
+    """The best time with the files of earlier runs removed, as a script's are, and a note on the median with them kept.
+
+    A virtual machine that hands its free memory back takes far longer to fill the disk cache than to reuse it.
+    """
+    reusing = best_time(function, 5, before_each=lambda: shutil.rmtree(server.home / "files"))
+    return (
+        reusing,
+        f"{statistics.median(best_time(function, 1, warm=False) for _ in range(5)):.2f} s as uploads pile up",
+    )
 
 
 def geometric_mean(rows):

@@ -22,6 +22,7 @@ class Scenario:
     file: tuple[str, bytes] | None = None
     small: dict = field(default_factory=dict)
     large: dict = field(default_factory=dict)
+    studies: dict = field(default_factory=dict)
 
     @cached_property
     def csv(self):
@@ -50,6 +51,51 @@ def chain(size, random):
     )
 
 
+def _of_chain(options, table):
+    asked = {"forecast": {"history": ["step 1"], "steps": 5}}
+    large = {"score": {"dataset": DATASET}, "forecast": {"dataset": DATASET}, "simulate": {"rows": 1000}}
+    return Scenario("chains", options, table, small=asked, large=large)
+
+
+def _steps(size, count, random):
+    return "step " + pl.Series(np.cumsum(random.integers(0, 4, size)) % count).cast(str)
+
+
+def log_by_region(size, random):
+    """Cases of very unequal length, in no order, filtered and fitted for each region."""
+    case = random.zipf(1.2, size) % (size // 7)
+    table = pl.DataFrame(
+        {
+            "case": "C" + pl.Series(case).cast(str),
+            "time": pl.from_epoch(pl.Series(random.integers(1_767_225_600, 1_798_761_600, size))),
+            "region": np.array(["north", "south", "east", "West", "west"])[case % 5],
+            "step": _steps(size, 4 if size < 1000 else 23, random),
+        }
+    )
+    where = {"time": {"min": "2026-01-15"}, "region": {"not": ["east"]}}
+    return _of_chain({"value": "step", "group": "case", "time": "time", "by": "region", "where": where}, table)
+
+
+def panel(size, random):
+    months = [f"{2020 + month // 12}-{month % 12 + 1:02}" for month in range(37)]
+    people = size // len(months)
+    table = pl.DataFrame({"id": np.arange(people), **{month: _steps(people, 6, random) for month in months}})
+    return _of_chain({"group": "id", "first_step": months[0], "last_step": months[-1], "order": "auto"}, table)
+
+
+def attribution(size, random):
+    touches = pl.DataFrame({"visit": np.sort(random.integers(0, size // 4, size)), "path": _steps(size, 11, random)})
+    table = touches.group_by("visit").agg(pl.col("path").str.join(" > ")).drop("visit")
+    table = table.with_columns(won=random.poisson(0.5, table.height), lost=random.poisson(3, table.height))
+    return _of_chain({"value": "path", "split": ">", "conversions": "won", "nulls": "lost", "order": 2}, table)
+
+
+def many_states(size, random):
+    """As the words of a text: the longer it is, the more of them there are."""
+    table = pl.DataFrame({"step": "step " + pl.Series(random.zipf(1.5, size) % (size // 30)).cast(str)})
+    return _of_chain({"value": "step"}, table)
+
+
 def hmm(size, random):
     table = pl.DataFrame({"level": (3 * regimes(size, 3, random) + random.normal(size=size)).round(3)})
     return Scenario(
@@ -59,6 +105,27 @@ def hmm(size, random):
         small={"forecast": {"history": [0.1, 3.2], "steps": 5}, "simulate": {"length": 20}},
         large={"decode": {"dataset": DATASET}, "score": {"dataset": DATASET}, "rename": {"names": {"State 1": "calm"}}},
     )
+
+
+def hmm_of_symbols(size, random):
+    """In sequences of very unequal length."""
+    hidden, visit = regimes(size, 4, random), np.sort(random.zipf(1.2, size) % (size // 25))
+    symbols = "sign " + pl.Series(2 * hidden + random.integers(0, 3, size)).cast(str)
+    roles = {"value": "sign", "group": "visit"}
+    return Scenario(
+        "hmms",
+        {**roles, "states": 4},
+        pl.DataFrame({"visit": visit, "sign": symbols}),
+        small={"forecast": {"history": ["sign 1", "sign 2"]}, "decode": {"values": ["sign 1", "sign 2", "sign 4"]}},
+        large={"decode": {"dataset": DATASET}},
+        studies={"backtest": roles},
+    )
+
+
+def window_hmm(size, random):
+    table = pl.DataFrame({"step": _steps(size, 5, random)})
+    large = {"score": {"dataset": DATASET}, "append": {"values": ["step 1", "step 2"]}}
+    return Scenario("hmms", {"window": 3}, table, small={"forecast": {"history": ["step 1", "step 2"]}}, large=large)
 
 
 _EVIDENCE = {"evidence": {"v4": "yes"}}
@@ -127,9 +194,9 @@ def clustering(size, random):
 def classifier(method):
     def scenario(size, random):
         large = _ALL_ROWS | ({"graph": {}} if method == "naive-bayes" else {})
-        return Scenario(
-            "classifiers", {"target": "group", "method": method}, blobs(size, random, 3), small=_ONE_POINT, large=large
-        )
+        studies = {"compare-classifiers": {"target": "group"}} if method == "logistic" else {}
+        options, table = {"target": "group", "method": method}, blobs(size, random, 3)
+        return Scenario("classifiers", options, table, small=_ONE_POINT, large=large, studies=studies)
 
     return scenario
 
@@ -165,9 +232,8 @@ def tagger(size, random):
         {"sentence": np.arange(size) // 15, "word": words(tags, random), "tag": np.array(list("ABCDE"))[tags]}
     )
     options = {"value": "word", "group": "sentence", "label": "tag"}
-    return Scenario(
-        "taggers", options, table, small={"tag": {"text": "w1s w2ed w7ly"}}, large={"tag": {"dataset": DATASET}}
-    )
+    asked = {"small": {"tag": {"text": "w1s w2ed w7ly"}}, "large": {"tag": {"dataset": DATASET}}}
+    return Scenario("taggers", options, table, **asked, studies={"compare-taggers": options})
 
 
 def segmentation(size, random):
@@ -184,7 +250,13 @@ def segmentation(size, random):
 # Each with its small and large size, and the unit of those.
 SCENARIOS = {
     "chain": (chain, 300, 300_000, "rows"),
+    "log_by_region": (log_by_region, 300, 100_000, "rows"),
+    "panel": (panel, 300, 200_000, "cells"),
+    "attribution": (attribution, 300, 100_000, "touches"),
+    "many_states": (many_states, 300, 100_000, "steps"),
     "hmm": (hmm, 300, 100_000, "steps"),
+    "hmm_of_symbols": (hmm_of_symbols, 300, 20_000, "steps"),
+    "window_hmm": (window_hmm, 300, 100_000, "steps"),
     "network": (network, 8, 200, "nodes"),
     "learned_network": (learned_network, 300, 30_000, "rows"),
     "clustering": (clustering, 300, 50_000, "points"),

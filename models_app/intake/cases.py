@@ -14,6 +14,7 @@ from models_app.compute.errors import InputError, quoted
 from models_app.compute.graph.evidence import MISSING
 from models_app.compute.parallel import parallel_map
 from models_app.intake.bins import as_number, bin_names, cuts_of, even_cuts
+from models_app.intake.packing import Packed
 from models_app.intake.table import Column, Table
 
 MAX_STATES = 1_000
@@ -80,7 +81,8 @@ def variable_of(table: Table, name: str, bins: int, field: str) -> Variable:
     column = table.column(name, field)
     if _is_binned(column, bins) and (cuts := even_cuts(table.numbers(name, field).drop_nulls().to_numpy(), bins)):
         return Variable(name, bin_names(cuts))
-    labels = table.labels(name, field)
+    packed = table.packed_labels(name, field)
+    labels = packed.entries
     firsts = labels.arg_unique()
     firsts = firsts.filter(labels.gather(firsts).is_not_null())
     if not 0 < len(firsts) <= MAX_STATES:
@@ -90,12 +92,16 @@ def variable_of(table: Table, name: str, bins: int, field: str) -> Variable:
         raise InputError(f"The column {quoted(column.name)} {problem}. Leave it out.", field)
     states = labels.gather(firsts).to_list()
     if _is_numeric(column):
-        numbers = table.numbers(name, field).gather(firsts).to_list()
+        numbers = _numbers_of(table, name, packed, firsts)
         spelled = {
             _meaning(state, number): (number, state) for number, state in zip(numbers[::-1], states[::-1], strict=True)
         }
         return Variable(name, tuple(state for _, state in sorted(spelled.values())))
     return Variable(name, tuple(sorted(states, key=_natural)))
+
+
+def _numbers_of(table: Table, name: str, labels: Packed, entries: pl.Series) -> list[float]:
+    return table.numbers(name).gather(labels.rows_of(entries)).to_list()
 
 
 def _natural(label: str) -> tuple[str, str]:
@@ -120,15 +126,15 @@ def _fill(table: Table, variable: Variable, codes: Ints) -> list[str]:
         numbers = table.numbers(column.name).to_numpy()
         codes[:] = np.where(np.isnan(numbers), MISSING, np.searchsorted(variable.cuts, numbers, side="right"))
         return []
-    labels = table.labels(column.name, keep=variable.states)
-    named = labels.cast(pl.Enum(variable.states), strict=False).to_physical()
-    codes[:] = named.cast(pl.Int32).fill_null(MISSING).to_numpy()
-    if named.null_count() == labels.null_count():
-        return []
-    rows = (named.is_null() & labels.is_not_null()).arg_true()
-    others = labels.gather(rows)
-    firsts = rows.gather(others.arg_unique())
-    values = table.numbers(column.name).gather(firsts).to_list() if _is_numeric(column) else [None] * len(firsts)
-    meant = {label: variable.code_of(label, value) for label, value in zip(labels.gather(firsts), values, strict=True)}
-    codes[rows.to_numpy()] = others.replace_strict(meant).to_numpy()
+    packed = table.packed_labels(column.name, keep=variable.states)
+    labels, meant = packed.entries, {}
+    named = labels.cast(pl.Enum(variable.states), strict=False).to_physical().cast(pl.Int32)
+    if named.null_count() > labels.null_count():
+        places = (named.is_null() & labels.is_not_null()).arg_true()
+        others = labels.gather(places)
+        firsts = places.gather(others.arg_unique())
+        values = _numbers_of(table, column.name, packed, firsts) if _is_numeric(column) else [None] * len(firsts)
+        meant = {name: variable.code_of(name, value) for name, value in zip(labels.gather(firsts), values, strict=True)}
+        named.scatter(places, others.replace_strict(meant, return_dtype=pl.Int32))
+    codes[:] = packed.spread(named.fill_null(MISSING)).to_numpy()
     return [label for label, code in meant.items() if code == MISSING]

@@ -33,15 +33,21 @@ class Cells:
 
 def sample_rows(text: str, delimiter: str) -> list[list[str]]:
     """The rows at the start of a file, the last of which may be cut short."""
-    return list(_rows(text.encode(), delimiter, strict=False, **_quoting(text, delimiter)))
+    rows = _rows(text.encode(), delimiter, strict=False, **_quoting(text, delimiter))
+    return [[cell.strip(PADDING) for cell in row] for row in rows]
 
 
 def split_cells(data: bytes, delimiter: str, sample: str, width: int) -> Cells:
     """`data` is that of a PlainText, `sample` its start, and `width` that of the widest row there."""
     check_size(1, width)
     quoting = _quoting(sample, delimiter)
-    if len(data) > _SMALL and delimiter.isascii() and not quoting and (cells := _split_quickly(data, delimiter, width)):
-        return cells
+    if len(data) > _SMALL and delimiter.isascii():
+        quoted = not quoting and b'"' in data and _has_regular_quotes(data, ord(delimiter))
+        may_be_literal = quoting or quoted or not re.search(rf'(?m)(^|{re.escape(delimiter)}) *"', sample)
+        cells = _split_quickly(data, delimiter, width, quoted) if may_be_literal else None
+        # A quote inside a cell, as in 12" pipe, is a character like any other, unless some cell opens with one.
+        if cells and (quoting or quoted or b'"' not in data or not _opens_a_quote(cells.frame)):
+            return cells
     furthest = 0
     for attempt, dialect in _dialects(data, delimiter, quoting):
         widths: list[int] = []
@@ -69,8 +75,7 @@ def _dialects(data: bytes, delimiter: str, quoting: dict[str, Any]) -> Iterator[
 
 def _rows(data: bytes, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
-    for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect):
-        yield [cell.strip(PADDING) for cell in row]
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
 
 
 def _measured(rows: Iterator[list[str]], widths: list[int]) -> Iterator[list[str]]:
@@ -85,21 +90,22 @@ def _quoting(sample: str, delimiter: str) -> dict[str, Any]:
     return {"quoting": csv.QUOTE_NONE} if literal else {}
 
 
-def _split_quickly(data: bytes, delimiter: str, width: int) -> Cells | None:
-    quoted = b'"' in data
-    if quoted and not _has_regular_quotes(data, ord(delimiter)):
-        return None
+def _opens_a_quote(frame: pl.DataFrame) -> bool:
+    return any(frame.select(pl.all().str.starts_with('"').any()).row(0))
+
+
+def _split_quickly(data: bytes, delimiter: str, width: int, quoted: bool) -> Cells | None:
     widths = None
     try:
-        frame = _read(data, delimiter, width)
+        frame = _read(data, delimiter, width, quoted)
     except pl.exceptions.PolarsError:  # A row is wider than those at the start.
-        widths = _widths(data, ord(delimiter))
+        widths = _widths(data, ord(delimiter), quoted)
         check_size(len(widths), int(widths.max()))
-        frame = _read(data, delimiter, int(widths.max()))
+        frame = _read(data, delimiter, int(widths.max()), quoted)
     check_size(*frame.shape)
     if widths is None and frame.to_series(-1).has_nulls():
         delimiters = sum(np.count_nonzero(chunk == ord(delimiter)) for _, chunk in _chunks(data))
-        widths = _widths(data, ord(delimiter)) if quoted or delimiters < frame.height * (width - 1) else None
+        widths = _widths(data, ord(delimiter), quoted) if quoted or delimiters < frame.height * (width - 1) else None
     if widths is not None and len(widths) != frame.height:
         return None
 
@@ -128,9 +134,10 @@ def _holds(data: bytes, character: str) -> bool:
     return encoded[:1] in data and (len(encoded) == 1 or encoded in data)  # One byte is found far faster.
 
 
-def _read(data: bytes, delimiter: str, width: int) -> pl.DataFrame:
+def _read(data: bytes, delimiter: str, width: int, quoted: bool) -> pl.DataFrame:
     schema = {str(place): pl.String for place in range(width)}
-    return pl.read_csv(data, has_header=False, separator=delimiter, schema=schema, missing_columns="insert")
+    dialect: dict[str, Any] = {"separator": delimiter, "quote_char": '"' if quoted else None}
+    return pl.read_csv(data, has_header=False, schema=schema, missing_columns="insert", **dialect)
 
 
 def _chunks(data: bytes) -> Iterator[tuple[int, Any]]:
@@ -154,10 +161,10 @@ def _has_regular_quotes(data: bytes, delimiter: int) -> bool:
     return seen % 2 == 0
 
 
-def _widths(data: bytes, delimiter: int) -> Ints:
+def _widths(data: bytes, delimiter: int, quoted: bool) -> Ints:
     ends, cells, inside = [np.zeros(1, np.int64)], 0, 0
     for _, chunk in _chunks(data):
-        marks = chunk[(chunk == delimiter) | (chunk == _NEWLINE) | (chunk == _QUOTE)]
+        marks = chunk[(chunk == delimiter) | (chunk == _NEWLINE) | ((chunk == _QUOTE) & quoted)]
         if (quotes := marks == _QUOTE).any() or inside:
             parity = (np.cumsum(quotes, dtype=np.uint8) + inside) & 1
             inside = int(parity[-1]) if len(parity) else inside

@@ -8,11 +8,12 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
+from models_app.intake.labels import FEW
 from models_app.intake.limits import CELLS, COLUMNS
 from models_app.intake.table import Layout
 
 PADDING = " \t\n\r\0\x1a\xa0\u200b\u3000\ufeff"
-_BATCH = 50_000
+BATCH = 4_000  # Rows at a time: few enough that their Python objects stay in the cache.
 
 
 @dataclass
@@ -58,15 +59,20 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def frame_of(rows: Iterable[Sequence[str]]) -> pl.DataFrame:
-    """Rows of any lengths as a frame, with null for each empty cell."""
+    """Rows of any lengths as a frame of trimmed cells, with null for each empty one."""
     remaining, frames, height = iter(rows), [], 0
-    while batch := list(islice(remaining, _BATCH)):
+    while batch := list(islice(remaining, BATCH)):
         height += len(batch)
         check_size(height, max(map(len, batch)))
         columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
-        series = [pl.Series(str(at), [cell or None for cell in cells], pl.String) for at, cells in enumerate(columns)]
-        frames.append(pl.DataFrame(series))
+        frames.append(pl.DataFrame([_trimmed_cells(str(at), cells) for at, cells in enumerate(columns)]))
     return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
+
+
+def _trimmed_cells(name: str, cells: Sequence[str | None]) -> pl.Series:
+    if len(cells) <= FEW:
+        return pl.Series(name, [(cell and cell.strip(PADDING)) or None for cell in cells], pl.String)
+    return pl.Series(name, cells, pl.String).to_frame().select(trimmed(pl.first())).to_series()
 
 
 def trimmed(cells: pl.Expr) -> pl.Expr:

@@ -20,7 +20,7 @@ _PIECE = 2**16
 class Packed:
     """`codes` (rows,) are int32 places in `entries`, each of which some row uses. Without them, each row has its own.
 
-    As a file's column is packed, its entries differ, and stand in order of first appearance.
+    Entries stand in order of first appearance. As a file's column is packed they all differ, until they are changed.
     """
 
     entries: pl.Series
@@ -36,6 +36,10 @@ class Packed:
 
     def rows(self, places: pl.Series) -> pl.Series:
         return self.entries.gather(places if self.codes is None else self.codes[places.to_numpy()])
+
+    def rows_of(self, entries: pl.Series) -> pl.Series:
+        """The first row of each of these entries."""
+        return entries if self.codes is None else pl.Series(self.codes).arg_unique().gather(entries)
 
     def changed(self, change: Callable[[pl.Series], pl.Series]) -> "Packed":
         """After a change that takes each cell by itself."""

@@ -5,20 +5,19 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
 
 from models_app.compute.errors import InputError, listed, quoted
-from models_app.intake.draft import Draft, cell_text, check_size, distinct_names, frame_of, trimmed
+from models_app.intake.draft import BATCH, Draft, cell_text, check_size, distinct_names, frame_of, trimmed
 from models_app.intake.grid import read_grid
 from models_app.intake.labels import FEW
 from models_app.intake.limits import UNPACKED_BYTES
 from models_app.intake.overrides import Overrides
 
 _STEP = " > "
-_BATCH = 50_000
 # Numbers stay as they were typed.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
@@ -36,6 +35,7 @@ def read_json(data: bytes, overrides: Overrides) -> Draft:
     try:
         first, _, rest = data.lstrip().partition(b"\n")
         one_a_line = first.rstrip().endswith((b"}", b"]")) and re.match(rb"\s*[\[{]", rest)
+        del rest
         if one_a_line and first.startswith(b"{"):
             draft = read_records(_json_lines(data))
         else:
@@ -52,10 +52,11 @@ def read_json(data: bytes, overrides: Overrides) -> Draft:
 
 
 def _json_lines(data: bytes) -> Iterator[Any]:
-    for number, line in enumerate(io.BytesIO(data), 1):
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"), 1):
         try:
-            if not line.isspace():
-                yield _DECODER.decode(line.decode())
+            if text := line.strip():
+                value, end = _DECODER.raw_decode(text)
+                yield value if end == len(text) else _DECODER.decode(text)  # which names what is left over
         except json.JSONDecodeError as error:
             raise InputError(f"Line {number:,} is not valid JSON: {error.msg} at column {error.colno}.") from error
 
@@ -115,8 +116,8 @@ def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
 def read_records(records: Iterable[Any]) -> Draft:
     """A nested object gives columns such as `user.id`, and a list a run of steps such as `a > b`."""
     remaining, frames, height = iter(records), [], 0
-    while batch := list(islice(remaining, _BATCH)):
-        for place, record in enumerate(batch, height + 1):
+    while batch := list(islice(remaining, BATCH)):
+        for place, record in enumerate(batch, height + 1) if set(map(type, batch)) != {dict} else ():
             if not isinstance(record, Mapping):
                 raise InputError(f"Row {place:,} is {quoted(record)}, where the others are objects with named values.")
         height += len(batch)
@@ -130,7 +131,7 @@ def read_records(records: Iterable[Any]) -> Draft:
 
 
 def _columns(records: list[Any], prefix: str, height: int) -> Iterator[tuple[str, pl.Series]]:
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     check_size(height, len(keys))
     for key in keys:
         values = [record.get(key) for record in records]

@@ -64,6 +64,8 @@ def _filter(
 ) -> tuple[pl.Series, bool]:
     """Which rows pass, and whether any took its value from another row of its case."""
     named = [str(value) for test in ("in", "not") for value in tests.get(test, ())]
+    if tests.keys() <= {"min", "max"} and tests and not column.missing:
+        return _within(table, column, tests), False
     labels = table.labels(column.name, keep=named)
     passed = pl.repeat(True, table.rows, eager=True)
     if "in" in tests:

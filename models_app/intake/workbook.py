@@ -71,6 +71,8 @@ def _named(names: list[str], wanted: str) -> str:
 
 def _text(cell: object) -> str:
     """As the spreadsheet shows it, to fifteen digits."""
+    if isinstance(cell, str) and cell.isascii():
+        return cell
     if isinstance(cell, float):
         return f"{cell:.15g}" if abs(cell) < 1e15 else cell_text(cell)
     if isinstance(cell, bool):

@@ -108,12 +108,25 @@ def absorption(walk: Walk, classes: Classes, wanted: Ints) -> tuple[Floats, Floa
 
 def reaching(graph: sparse.csr_array, targets: Bools, through: Bools) -> Bools:
     """The targets, and the nodes with a path to one that stays among `through` until then."""
-    size = len(targets)
-    backwards = (sparse.diags_array(through.astype(np.float64)) @ graph).T.tocsr()
-    backwards.eliminate_zeros()
-    indices = np.concatenate((backwards.indices, np.flatnonzero(targets)))
-    starts = np.append(backwards.indptr, len(indices))
-    rooted = sparse.csr_array((np.ones(len(indices)), indices, starts), (size + 1, size + 1))
-    found = np.zeros(size + 1, np.bool_)
-    found[csgraph.breadth_first_order(rooted, size, return_predecessors=False)] = True
-    return found[:size]
+    moves = plain(graph.indptr, np.int64), plain(graph.indices, np.int32), plain(graph.data, np.float64)
+    return _reaching(*moves, targets.copy(), plain(through, np.bool_))
+
+
+@kernel
+def _reaching(starts: Ints, ends: Ints, chances: Floats, found: Bools, through: Bools) -> Bools:
+    """Goes backwards from the nodes that are `found`, along a linked list of the moves into each."""
+    last_into, before = np.full(len(found), -1, np.int64), np.empty(len(ends), np.int64)
+    origins = np.empty(len(ends), np.int32)
+    for node in np.flatnonzero(through):
+        for move in range(starts[node], starts[node + 1]):
+            if chances[move]:
+                origins[move], before[move], last_into[ends[move]] = node, last_into[ends[move]], move
+    waiting = list(np.flatnonzero(found))
+    while waiting:
+        move = last_into[waiting.pop()]
+        while move >= 0:
+            if not found[origins[move]]:
+                found[origins[move]] = True
+                waiting.append(origins[move])
+            move = before[move]
+    return found
