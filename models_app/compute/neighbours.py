@@ -4,20 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import call
-from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from models_app.compute.arrays import Bools, Floats, Ints, plain
-from models_app.compute.distances import POWERS, Points, from_chords, pairwise
+from models_app.compute.distances import POWERS, Points, from_chords, pair_seconds, pairwise
 from models_app.compute.jit import kernel
+from models_app.compute.kd_tree import Tree, grow_tree, search_tree
 from models_app.compute.parallel import parallel_map, spans
 
 # A tree prunes little in more columns than this.
-_TREE_WIDTH = 10
-_LEAF = 40
-_QUERIES = 2048
+_TREE_WIDTHS = dict.fromkeys(POWERS, 10) | {"gower": 12}
+_QUERIES = 1024
 _TILE = 512
 _REACH_SAMPLE = 1000
 
@@ -48,30 +46,43 @@ class Index:
     def nearest(self, queries: Points, count: int) -> Neighbours:
         count = min(count, len(self.points))
         found = Neighbours(np.zeros((len(queries), count), np.int64), np.full((len(queries), count), np.inf))
-        if uses_tree(self.points.metric, self.points.values.shape[-1]):
+        if self._has_tree:
             self._search_tree(queries, found)
         else:
             self._search_all(queries, found)
         return found
 
     @cached_property
-    def _tree(self) -> cKDTree:
-        return cKDTree(self.points.values, _LEAF, compact_nodes=False, balanced_tree=False)
+    def _has_tree(self) -> bool:
+        points = self.points
+        return _uses_tree(points.metric, points.values.shape[-1]) and not np.isnan(points.values).any()
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return grow_tree(self.points.values, self.points.categories if self.points.metric == "gower" else 0)
 
     def _search_tree(self, queries: Points, found: Neighbours) -> None:
-        ranks, power = range(1, found.indices.shape[1] + 1), POWERS[queries.metric]
+        values, power = plain(queries.values, np.float64), POWERS.get(queries.metric, 1.0)
         if len(queries) <= _QUERIES:
-            distances, indices = self._tree.query(queries.values, len(ranks), p=power)
-            found.distances[:], found.indices[:] = distances.reshape(-1, len(ranks)), indices.reshape(-1, len(ranks))
+            search_tree(self._tree, values, power, found.indices, found.distances)
         else:
-            preparations: list[Callable[[], Any]] = [lambda: self._tree, lambda: neighbourly_order(queries)]
-            tree, order = parallel_map(call, preparations)
+            preparations: list[Callable[[], Tree]] = [lambda: self._tree, lambda: grow_tree(np.nan_to_num(values), 0)]
+            tree, of_queries = parallel_map(call, preparations)
 
             def search(span: tuple[int, int]) -> None:
-                part = order[slice(*span)]
-                found.distances[part], found.indices[part] = tree.query(queries[part].values, ranks, p=power)
+                # Queries that lie together visit the same leaves, which are then in the cache.
+                part = of_queries.order[slice(*span)]
+                shape = len(part), found.indices.shape[1]
+                indices, sums = np.empty(shape, np.int64), np.empty(shape)
+                search_tree(tree, values.take(part, axis=0), power, indices, sums)
+                found.indices[part], found.distances[part] = indices, sums
 
             parallel_map(search, spans(len(queries), _QUERIES))
+        if queries.metric == "gower":
+            cells = np.count_nonzero(~np.isnan(values), axis=1)[:, None]
+            found.distances[:] = np.where(cells, found.distances / np.maximum(cells, 1), 1.0)
+        elif power == 2:
+            np.sqrt(found.distances, out=found.distances)
         from_chords(queries.metric, found.distances)
 
     @cached_property
@@ -107,15 +118,14 @@ def _nearest_in_tiles(queries: Points, tiles: list[tuple[int, Points]], count: i
     return np.take_along_axis(indices, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
 
-def uses_tree(metric: str, width: int) -> bool:
-    return metric in POWERS and width <= _TREE_WIDTH
+def query_seconds(metric: str, points: int, width: int) -> float:
+    """About how long it takes to find a few neighbours of one query."""
+    every_pair = 2 * points * pair_seconds(metric, width)
+    return min(5e-7 * 1.5**width, every_pair) if _uses_tree(metric, width) else every_pair
 
 
-def neighbourly_order(points: Points) -> Ints:
-    """An order in which runs of points lie close together, so that work on one reuses that on the last."""
-    if points.values.ndim == 1 or len(points) <= 8 * _LEAF:
-        return np.arange(len(points))
-    return cKDTree(np.nan_to_num(points.values), _LEAF, compact_nodes=False, balanced_tree=False).indices
+def _uses_tree(metric: str, width: int) -> bool:
+    return width <= _TREE_WIDTHS.get(metric, 0)
 
 
 def vote(neighbours: Neighbours, labels: Ints, classes: int, weighted: bool = False) -> Vote:
@@ -126,8 +136,16 @@ def vote(neighbours: Neighbours, labels: Ints, classes: int, weighted: bool = Fa
     """
     queries = len(neighbours.indices)
     result = Vote(np.empty(queries, np.int64), np.zeros((queries, classes)), np.empty(queries, np.bool_))
-    voters = plain(labels[neighbours.indices], np.int64)
-    _count_votes(voters, plain(neighbours.distances, np.float64), weighted, result.labels, result.shares, result.tie)
+
+    def count(span: tuple[int, int]) -> None:
+        part = slice(*span)
+        voters, distances = (
+            plain(labels[neighbours.indices[part]], np.int64),
+            plain(neighbours.distances[part], np.float64),
+        )
+        _count_votes(voters, distances, weighted, result.labels[part], result.shares[part], result.tie[part])
+
+    parallel_map(count, spans(queries, 16 * _QUERIES))
     return result
 
 

@@ -27,6 +27,31 @@ def test_among_equally_near_points_the_earlier_come_first(count, order):
     assert np.array_equal(Index(known).nearest(asked, count).indices, expected)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("count", [1, 9, 300])
+def test_a_tree_also_puts_the_earlier_of_equally_near_points_first(metric, count):
+    values = np.random.default_rng(count).geometric(0.5, size=(2100, 3))
+    known, asked = embed(metric, values[:1000]), embed(metric, values[1000:])
+    expected = np.argsort(pairwise(asked, known), axis=1, kind="stable")[:, :count]
+    assert np.array_equal(Index(known).nearest(asked, count).indices, expected)
+
+
+@pytest.mark.parametrize("categories", [0, 2, 5])
+def test_gower_neighbours_with_categories_and_gaps_are_those_of_a_full_sort(categories):
+    rng = np.random.default_rng(categories)
+    values = np.hstack([rng.normal(size=(1300, 5 - categories)), rng.integers(9, size=(1300, categories))])
+    values[1000:][rng.random((300, 5)) < 0.3] = values[-1] = np.nan
+    known, asked = embed("gower", values[:1000], categories), embed("gower", values[1000:], categories)
+    found, distances = Index(known).nearest(asked, 6), pairwise(asked, known)
+    assert np.allclose(found.distances, np.sort(distances, axis=1)[:, :6])
+    assert np.allclose(found.distances, np.take_along_axis(distances, found.indices, axis=1))
+
+
+def test_points_of_every_magnitude_make_a_deep_tree_that_still_works():
+    points = embed("manhattan", 2.0 ** np.arange(-300, 300)[:, None])
+    assert Index(points).nearest(points, 1).indices.ravel().tolist() == list(range(600))
+
+
 def test_asking_for_more_neighbours_than_points_gives_them_all():
     found = Index(embed("edit", ["cart", "dog", "cat"])).nearest(embed("edit", ["cat"]), 9)
     assert found.indices.tolist() == [[2, 0, 1]]

@@ -13,8 +13,8 @@ import numpy as np
 
 from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.classify.rows import Rows, spreads
-from models_app.compute.distances import Points, embed, pair_seconds
-from models_app.compute.neighbours import Index, Neighbours, uses_tree, usual_reach, vote
+from models_app.compute.distances import Points, embed
+from models_app.compute.neighbours import Index, Neighbours, query_seconds, usual_reach, vote
 
 _COUNTS_TRIED = (1, 3, 5, 7, 9, 11, 15, 21, 31)
 _ROWS_TRIED = 1000
@@ -58,14 +58,12 @@ class Knn:
     def _by_space(self, rows: Rows) -> Iterator[tuple[Bools, "_Space", Points]]:
         numbers = np.clip((rows.numbers - self.means) / self.units, -_FARTHEST, _FARTHEST)
         values = np.hstack([numbers, np.where(rows.codes < 0, np.nan, rows.codes)])
-        quick = "manhattan" if rows.sizes else "euclidean"
-        fits_tree = not rows.sizes or uses_tree(quick, _unfolded_width(len(self.means), rows.sizes))
-        is_quick = ~np.isnan(values).any(axis=1) & fits_tree
-        for chosen, metric in ((is_quick, quick), (~is_quick, "gower")):
+        is_plain = ~np.isnan(values).any(axis=1) & (not rows.sizes)
+        for chosen, metric in ((is_plain, "euclidean"), (~is_plain, "gower")):
             if chosen.any():
                 if metric not in self._spaces:
-                    self._spaces[metric] = _Space(Index(_points(metric, self.values, rows.sizes)))
-                yield chosen, self._spaces[metric], _points(metric, values[chosen], rows.sizes)
+                    self._spaces[metric] = _Space(Index(embed(metric, self.values, len(rows.sizes))))
+                yield chosen, self._spaces[metric], embed(metric, values[chosen], len(rows.sizes))
 
     @cached_property
     def _spaces(self) -> dict[str, "_Space"]:
@@ -84,28 +82,8 @@ class _Space:
 
 def search_seconds(rows: int, numbers: int, sizes: Sequence[int], queries: int, gaps: int) -> float:
     """About how long `queries` rows, with `gaps` missing cells among them, take to find their neighbours."""
-    width, slowly = _unfolded_width(numbers, sizes), rows * pair_seconds("gower", numbers + len(sizes))
-    if uses_tree("euclidean", width):
-        quickly = min(1e-6 * 1.6 ** (numbers + len(sizes)), slowly)
-    else:
-        quickly = slowly if sizes else 2 * rows * pair_seconds("euclidean", width)
-    return queries * quickly + min(queries, gaps) * slowly
-
-
-def _unfolded_width(numbers: int, sizes: Sequence[int]) -> int:
-    return numbers + sum(size // 2 + 1 for size in sizes)
-
-
-def _points(metric: str, values: Floats, sizes: tuple[int, ...]) -> Points:
-    if metric != "manhattan":
-        return embed(metric, values, len(sizes))
-    # With each category at its own end of an axis, any two are 1 apart. So a tree can search by Gower's distance.
-    numbers = values.shape[1] - len(sizes)
-    unfolded = np.zeros((len(values), _unfolded_width(numbers, sizes)))
-    unfolded[:, :numbers] = values[:, :numbers]
-    for column, places in enumerate(values[:, numbers:].T.astype(np.int64) + 1):
-        unfolded[np.arange(len(values)), _unfolded_width(numbers, sizes[:column]) + places // 2] = places % 2 - 0.5
-    return embed(metric, unfolded / values.shape[1])
+    plain, mixed = (query_seconds(metric, rows, numbers + len(sizes)) for metric in ("euclidean", "gower"))
+    return queries * mixed if sizes else queries * plain + min(queries, gaps) * mixed
 
 
 def fit_knn(rows: Rows, labels: Ints, classes: int, neighbours: int | None, standardise: bool) -> Knn:

@@ -4,16 +4,17 @@ No distance matrix is kept. This file chooses the starts, and hands them to one 
 """
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.cluster import swaps_nearby
 from models_app.compute.cluster.swap_state import begin, cost_of, in_blocks
 from models_app.compute.cluster.swaps_pooled import swap_pooled
 from models_app.compute.distances import Points
-from models_app.compute.neighbours import neighbourly_order
 from models_app.compute.parallel import parallel_map, spans
 from models_app.compute.progress import stage
 
+_LEAF = 40
 _FEWEST_TO_REHEARSE = 500
 # Starts run together until their distances to the medoids fill this many cells.
 _WAVE_CELLS = 2**25
@@ -44,8 +45,8 @@ def _improve(
     starts: Ints, judges: Points, weights: Floats, candidates: Points, rng: np.random.Generator
 ) -> list[tuple[float, Ints]]:
     """The cost and medoids of each start once no swap helps. Starts that meet on the way go on as one."""
-    order = neighbourly_order(candidates)
-    judge_order = order if judges is candidates else neighbourly_order(judges)
+    order = _neighbourly_order(candidates)
+    judge_order = order if judges is candidates else _neighbourly_order(judges)
     judges, weights = judges[judge_order], weights[judge_order].astype(np.float32)
     swap = swaps_nearby.swap_nearby if swaps_nearby.suits(judges) else swap_pooled
     blocks, results = rng.permutation(in_blocks(order)), []
@@ -54,3 +55,10 @@ def _improve(
         with stage(start / len(starts), stop / len(starts)):
             results += [(cost_of(search), search.medoids) for search in swap(searches, judges, candidates, blocks)]
     return results
+
+
+def _neighbourly_order(points: Points) -> Ints:
+    """An order in which runs of points lie close together, so that the same few judges matter to all of a block."""
+    if points.values.ndim == 1 or len(points) <= 8 * _LEAF:
+        return np.arange(len(points))
+    return cKDTree(np.nan_to_num(points.values), _LEAF, compact_nodes=False, balanced_tree=False).indices

@@ -8,7 +8,7 @@ import polars as pl
 from models_app.compute.arrays import Bools, Ints
 from models_app.compute.distances import Points, pair_seconds
 from models_app.compute.errors import InputError, listed
-from models_app.compute.neighbours import Neighbours, Vote, uses_tree, vote
+from models_app.compute.neighbours import Neighbours, Vote, query_seconds, vote
 from models_app.figures import scatter
 from models_app.intake.point_columns import latitude_first
 from models_app.intake.points import measurable, why_unmeasurable
@@ -36,11 +36,16 @@ _HEADINGS = {
 def estimate(model: Clustering, inputs: Inputs) -> Cost:
     rows, known, width = count_new_rows(inputs), len(model.used), len(model.measure.columns)
     asked = min(inputs.options["neighbours"], known)
-    has_tree = uses_tree(model.measure.metric, width)
-    pair = model.points.pair_seconds if model.measure.metric == "edit" else pair_seconds(model.measure.metric, width)
-    search = 2e-7 * asked * 1.6**width if has_tree else 3 * known * pair
+    metric = model.measure.metric
+    if metric == "edit":
+        search = 3 * known * model.points.pair_seconds
+    else:
+        has_gaps = metric == "gower" and any(column.has_nulls() for column in model.source.cells)
+        search = 3 * known * pair_seconds(metric, width) if has_gaps else query_seconds(metric, known, width)
     cells = asked + len(model.names) + (len(inputs.table.columns) if inputs.table else width)
-    return Cost(rows * (search + 5e-8 * cells) + 3e-7 * known, 70.0 * rows * cells + 40.0 * known * width)
+    return Cost(
+        rows * (search + 1e-7 * asked + 5e-8 * cells) + 3e-7 * known, 70.0 * rows * cells + 40.0 * known * width
+    )
 
 
 def classify(model: Clustering, inputs: Inputs) -> Report:
