@@ -15,8 +15,9 @@ from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.graph.answers import Approximation, least_settled
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.evidence import MISSING
+from models_app.compute.graph.gaps import GappedRows
 from models_app.compute.graph.model import Factor, Graph, LogLinearFactor, TableFactor
-from models_app.compute.graph.rows import distinct_rows, tabulate
+from models_app.compute.graph.rows import tabulate
 from models_app.compute.graph.tables import Fitted
 from models_app.compute.progress import report_progress, stage
 
@@ -43,11 +44,8 @@ class Likelihood:
         is_whole = (codes >= 0).all(axis=1)
         whole = np.asfortranarray(codes[is_whole])
         self.certain = self._counts(whole)
-        self.batches = []
-        for sign, part in ((1, codes[~is_whole]), (-1, np.where(np.isin(everything, inputs), codes, MISSING))):
-            if len(part):
-                rows, _, repeats = distinct_rows(part)
-                self.batches.append((*engine.pose_rows(rows, everything), sign * repeats))
+        parts = (1, codes[~is_whole]), (-1, np.where(np.isin(everything, inputs), codes, MISSING))
+        self.batches = [(sign, GappedRows(engine, part)) for sign, part in parts if len(part)]
         self.approximation: Approximation | None = None
 
     def _counts(self, codes: Ints) -> Floats:
@@ -66,12 +64,11 @@ class Likelihood:
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         """The value and its gradient."""
         logs = self.design @ parameters
-        numbers = self.potentials.scaled(logs)
         value, counts, approximations = float(self.certain @ logs), self.certain.copy(), []
-        for problem, rows, weights in self.batches:
-            found = replace(problem, numbers=numbers).solve(rows=rows, weights=weights)
-            value += float(found.log_z @ weights)
-            counts += found.counts
+        for sign, rows in self.batches:
+            found = rows.expect(logs)
+            value += sign * found.log_weight
+            counts += sign * found.counts
             approximations.append(found.approximation)
         self.approximation = least_settled(approximations)
         return value, counts @ self.design
@@ -84,23 +81,26 @@ def learn_field(graph: Graph, codes: Ints, inputs: Sequence[int], smoothing: flo
     """
     among_inputs = [set(factor.scope) <= set(inputs) for factor in graph.factors]
     # Factors among the inputs alone are flat at first, so rows that differ only there are one row to the fit.
-    linked = [variable for factor in graph.factors if not set(factor.scope) <= set(inputs) for variable in factor.scope]
-    matters = np.isin(range(len(graph.names)), linked)
-    conditional = Likelihood(graph, np.where(matters, codes, 0), inputs)
-    later = np.repeat(among_inputs, conditional.widths)
+    linked = tuple(factor for factor, is_flat in zip(graph.factors, among_inputs, strict=True) if not is_flat)
+    matters = np.isin(range(len(graph.names)), [variable for factor in linked for variable in factor.scope])
+    conditional = Likelihood(replace(graph, factors=linked), np.where(matters, codes, 0), inputs)
     unit = conditional.units(codes)
-    start = np.zeros(len(later))
+    start = np.zeros(len(unit))
     if (codes < 0).all(axis=0).any():  # Zero is a saddle where a variable is never observed.
-        start[~later] = np.random.default_rng(0).normal(0, 0.3, (~later).sum())
+        start = np.random.default_rng(0).normal(0, 0.3, len(unit))
     with stage(0, 0.8 if inputs else 1):
-        parameters, iterations, converged = _maximise(conditional, start, ~later, unit, smoothing)
-    if later.any():
+        parameters, iterations, converged = _maximise(conditional, start, np.ones(len(unit), bool), unit, smoothing)
+    final = conditional
+    if any(among_inputs):
         # They cancel out of the conditional. Fitted afterwards, they make each input as common as in the data.
+        joint, final = Likelihood(graph, codes, ()), Likelihood(graph, codes, inputs)
+        later = np.repeat(among_inputs, joint.widths)
+        start = np.zeros(len(later))
+        start[~later] = parameters
         with stage(0.8, 1):
-            parameters, _, _ = _maximise(Likelihood(graph, codes, ()), parameters, later, unit, smoothing)
-    parts = np.split(parameters, np.cumsum(conditional.widths)[:-1])
+            parameters, _, _ = _maximise(joint, start, later, joint.units(codes), smoothing)
+    parts = np.split(parameters, np.cumsum(final.widths)[:-1])
     factors = tuple(_with_parameters(factor, part) for factor, part in zip(graph.factors, parts, strict=True))
-    final = Likelihood(graph, codes, inputs)
     return Fitted(replace(graph, factors=factors), final(parameters)[0], iterations, converged, final.approximation)
 
 

@@ -20,7 +20,7 @@ def distinct_rows(codes: Ints) -> tuple[Ints, Ints, Ints]:
     return codes[first], which, counts
 
 
-def tabulate(codes: Ints, scope: Sequence[int], sizes: Ints) -> Floats:
+def tabulate(codes: Ints, scope: Sequence[int], sizes: Ints, repeats: Ints | None = None) -> Floats:
     """How many rows have each combination of the scope's states. A row that lacks any of them is not counted."""
     shape = sizes[list(scope)].tolist()
     cells, lacking = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)
@@ -28,8 +28,6 @@ def tabulate(codes: Ints, scope: Sequence[int], sizes: Ints) -> Floats:
         cells *= size
         cells += codes[:, variable]
         lacking |= codes[:, variable] < 0
-    return (
-        np.bincount(cells[~lacking] if lacking.any() else cells, minlength=prod(shape))
-        .reshape(shape)
-        .astype(np.float64)
-    )
+    whole = ~lacking if lacking.any() else slice(None)
+    counts = np.bincount(cells[whole], None if repeats is None else repeats[whole], prod(shape))
+    return counts.reshape(shape).astype(np.float64)

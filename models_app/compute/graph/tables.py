@@ -10,9 +10,10 @@ from models_app.compute.arrays import Bools, Floats, Ints
 from models_app.compute.errors import InputError
 from models_app.compute.graph.answers import Approximation
 from models_app.compute.graph.engine import Engine
+from models_app.compute.graph.gaps import GappedRows
 from models_app.compute.graph.model import Graph, TableFactor
 from models_app.compute.graph.potentials import log
-from models_app.compute.graph.rows import distinct_rows, tabulate
+from models_app.compute.graph.rows import tabulate
 from models_app.compute.graph.structure import parent_lists
 from models_app.compute.progress import report_progress
 
@@ -65,8 +66,7 @@ def _expect_and_maximise(
 ) -> tuple[Fitted, list[Floats]]:
     """The fit, and the expected counts from which its tables follow. The learned tables are the first potentials."""
     engine = Engine(counted_tables(graph, codes, max(smoothing, 0.5)))
-    rows, _, repeats = distinct_rows(codes[is_partial])
-    problem, rows = engine.pose_rows(rows, range(len(graph.names)))
+    gapped = GappedRows(engine, codes[is_partial])
     potentials, known = engine.potentials, np.concatenate([[], *certain], axis=None)
     widths = np.repeat([count.shape[-1] for count in certain], [count[..., 0].size for count in certain]).astype(int)
 
@@ -80,12 +80,13 @@ def _expect_and_maximise(
     best = -np.inf
     for iteration in range(1, most_iterations + 1):
         report_progress(iteration / (iteration + 20), f"Estimating the missing cells, round {iteration}")
-        numbers = potentials.scaled(np.concatenate([log(values), potentials.logs[len(known) :]]))
-        found = replace(problem, numbers=numbers).solve(rows=rows, weights=repeats)
-        if impossible := repeats[found.log_z == -np.inf].sum():
+        found = gapped.expect(np.concatenate([log(values), potentials.logs[len(known) :]]))
+        if found.log_weight == -np.inf:
+            problem, rows = engine.pose_rows(codes[is_partial], range(len(graph.names)))
+            impossible = np.count_nonzero(problem.solve(rows=rows).log_z == -np.inf)
             raise InputError(f"The rules that were typed make {impossible:,} of the rows impossible.", "factors")
         expected = known + found.counts[: len(known)]
-        log_likelihood = float(found.log_z @ repeats + xlogy(known, values).sum())
+        log_likelihood = found.log_weight + float(xlogy(known, values).sum())
         before, best = best, log_likelihood + float(xlogy(smoothing, values).sum())
         if converged := best - before < _TOLERANCE * len(codes):
             break

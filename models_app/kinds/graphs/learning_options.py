@@ -117,15 +117,23 @@ def resample_count(rows: int, columns: list[Column], options: dict[str, Any], se
     return _AUTO_RESAMPLES if searching and is_quick else 0
 
 
+def _inferred_share(unknown: int, cells: int) -> float:
+    """What a row costs against full inference. A few unknown cells fall into small patches, which cost little."""
+    return min(1.0, 0.08 + (3 * unknown / max(cells, 1)) ** 3)
+
+
 def estimate_learning(inputs: Inputs) -> Cost:
     table, options = inputs.table, inputs.options
     assert table is not None
     names = options.get("columns") or usual_columns(table)[0]
     columns = [table.column(name, "columns") for name in names]
     searching, cells = not options.get("edges"), table.rows * len(columns)
-    gaps = min(table.rows, sum(column.missing for column in columns))
+    missing = sum(column.missing for column in columns)
+    gaps, outputs = min(table.rows, missing), len(columns) - len(options.get("inputs", ()))
     is_field = options.get("inputs") or options.get("directed") is False or "--" in options.get("edges", "")
-    inferred = len(columns) * (table.rows * bool(options.get("inputs")) + (4 * gaps + 2_000 if is_field else gaps))
+    gapped = gaps * _inferred_share(missing, cells)
+    predicted = table.rows * bool(options.get("inputs")) * _inferred_share(missing + outputs * table.rows, cells)
+    inferred = len(columns) * (predicted + (3 * gapped + 1_000 if is_field else gapped))
     seconds = cells * 4e-8 + inferred * _SECONDS_PER_INFERRED_CELL * _USUAL_ITERATIONS
     if len(columns) <= MAX_SEARCHED:
         rounds = searching * (1 + FILLING_ROUNDS / 2 * bool(gaps))
