@@ -4,6 +4,7 @@ import json
 import pytest
 from pytest import approx
 
+from models_app.intake.stored import open_table
 from models_app.services.model_files import FORMAT
 from tests.releases.record import HERE, essence
 from tests.server import Server, Session
@@ -39,3 +40,12 @@ def test_a_stored_site_and_its_model_files_open_and_give_the_same_answers(number
             api.run(f"{then['path']}refit/")
     finally:
         server.stop()
+
+
+def test_a_stored_table_with_packed_columns_opens_whole():
+    folder = HERE / "packed-table"
+    table = open_table(json.loads((folder / "description.json").read_text()), lambda: folder / "table.parquet")
+    assert table.text("sky").to_list() == ["rain", "Rain", "rain", None] * 5001
+    assert table.labels("sky").to_list() == ["rain", "rain", "rain", None] * 5001
+    assert table.text("size").to_list() == ["1,50", "2", "NA", "2"] * 5001
+    assert table.numbers("size").to_list() == [1.5, 2, None, 2] * 5001
