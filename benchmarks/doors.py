@@ -1,7 +1,7 @@
 """Times all that users call, through the API and through the pages' routes, and prints the worst gaps first.
 
-Each kind of model and of file runs on a small input, a large one and ten times that, newly generated unless DOORS_SEED is set. Every
-timing is printed, and the worst against each goal is recorded.
+Each kind of model and of file runs on a small input, a large one and ten times that, newly generated unless
+DOORS_SEED is set. Every timing is printed, and the worst against each goal is recorded.
 """
 
 import os

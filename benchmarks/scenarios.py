@@ -116,7 +116,7 @@ def hmm_of_symbols(size, random):
         "hmms",
         {**roles, "states": 4},
         pl.DataFrame({"visit": visit, "sign": symbols}),
-        small={"forecast": {"history": ["sign 1", "sign 2"]}, "decode": {"values": ["sign 1", "sign 2", "sign 4"]}},
+        small={"forecast": {"history": ["sign 1", "sign 2"]}, "decode": {"sequences": [["sign 1", "sign 4"]]}},
         large={"decode": {"dataset": DATASET}},
         studies={"backtest": roles},
     )

@@ -49,7 +49,7 @@ def look_up(codes: Ints, places: Ints) -> Ints:
 
 def read_only(values: Any, dtype: type) -> Ints:
     """Arrays from polars are read-only, so kernels that take them take all that way rather than have those copied."""
-    view = np.ascontiguousarray(values, dtype).view()
+    view: Ints = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
 

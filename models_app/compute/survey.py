@@ -38,5 +38,5 @@ def _survey(codes: Ints, delimiter: np.uint8) -> tuple[bool, int]:
             odd = ((left == return_) & (right != newline)) | ((left == quote) & (right == quote))
             suspects = np.uint8(suspects | np.uint8(padded | odd))
             seen = np.uint16(seen + np.uint16(right == newline))
-        newlines += seen
-    return suspects > 0, newlines
+        newlines += int(seen)
+    return bool(suspects), newlines

@@ -206,10 +206,11 @@ def subtotal_notes(columns: Sequence[Profiled]) -> list[str]:
         holds_words = each.column.type == "text" or each.column.strays
         if holds_words and (says_total := each.cells.entries.is_in(_TOTAL_CELLS)).any():
             places = each.cells.spread(says_total).arg_true()
+            word = quoted(each.cells.rows(places)[0])
             others = f", as {counted(len(places) - 1, 'other row does', 'other rows do')}" * (len(places) > 1)
             notes.append(
-                f"Row {places[0] + 1:,} has {quoted(each.cells.rows(places)[0])} in {quoted(each.column.name)}{others}, "
-                "and was kept. If it sums other rows, leave it out with a filter."
+                f"Row {places[0] + 1:,} has {word} in {quoted(each.column.name)}{others}, and was kept. "
+                "If it sums other rows, leave it out with a filter."
             )
     return notes
 

@@ -21,7 +21,7 @@ from models_app.views.reports import report_context, sent_data
 def _show(request: HttpRequest, link: ShareLink, answer: Answer, base: str, **extra: Any) -> HttpResponse:
     tab = "tables" if request.GET.get("tab") == "tables" else "overview"
     context = {**report_context(answer), "model": link.model, "kind": link.model.spec, "base": base, "tab": tab}
-    context |= {"visitor": True, "is_latest": True, **extra}
+    context |= {"visitor": True, "hides_rows": not link.shows_rows, "is_latest": True, **extra}
     if tab == "tables":
         return render(request, "models/tables.html", context)
     return render_overview(request, context, sharing.questions_for(link))

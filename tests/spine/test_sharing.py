@@ -46,7 +46,9 @@ def test_a_visitor_sees_nothing_of_the_rows_the_dataset_or_the_people(api):
 @pytest.mark.parametrize("shows_rows", [False, True])
 def test_a_forecast_starts_from_where_the_sequence_stands_only_when_rows_are_shown(api, shows_rows):
     model = chain(api, "aaabaab")
-    answer = ask(share(api, model, shows_rows=shows_rows), "forecast", steps=1).json()
+    link = share(api, model, shows_rows=shows_rows)
+    assert ("Where it stands<" in Client().get(link["page"]).text) == shows_rows
+    answer = ask(link, "forecast", steps=1).json()
     assert (answer["tables"]["forecast"]["rows"] == model.run("forecast", steps=1).rows("forecast")) == shows_rows
 
 

@@ -158,6 +158,7 @@ def _order_of_rows(table: Table, roles: Roles, wanted: Wanted) -> Any:
         keys["time"] = Packed(read_times(table, roles.time))
     keys, sources, notes = _complete(keys, roles)
     count = table.rows if sources is None else len(sources)
+    cases: Ints
     if not roles.group:
         cases, ids = np.zeros(count, np.int32), pl.Series(["1"])
     elif (codes := keys["group"].codes) is None:
