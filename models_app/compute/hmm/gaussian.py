@@ -1,13 +1,13 @@
 """Each state has its own normal distribution over one or more columns. Data is float64, NaN where missing."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from models_app.compute.arrays import Bools, Floats, Ints, plain
+from models_app.compute.hmm.partly_missing import partly_missing, score_steps, tally_steps
 from models_app.compute.hmm.rows import UNUSED
 from models_app.compute.jit import vector_kernel
 
@@ -69,38 +69,16 @@ class Gaussian:
 
     def score(self, data: Floats, scores: Floats) -> None:
         _score(self.means, self._whitening, self.full, data, scores)
-        for seen, steps in self._partly_missing(data):
-            covariances = self.covariances[:, seen][:, :, seen]
-            margin = Gaussian(plain(self.means[:, seen], float), covariances, self.floors[seen], full=True)
-            margin.score(data[np.ix_(seen, steps)], patch := np.empty((len(scores), len(steps))))
-            scores[:, steps] = patch
+        if self.full and len(steps := partly_missing(data)):
+            score_steps(self.means, self.covariances, data, steps, scores)
 
     def tally(self, data: Floats, shares: Floats) -> Floats:
         """(states, columns, 2 + columns): steps, deviations from the present means, and their products."""
-        patterns = list(self._partly_missing(data))
-        if not patterns:
+        if not self.full or not len(steps := partly_missing(data)):
             return _moments(self.means, self.full, data, shares)
         tally = _moments(self.means, True, data, shares * ~np.isnan(data).any(axis=0))
-        for seen, steps in patterns:
-            # What is missing counts as its regression on what is there, plus the variance which that leaves.
-            crossed, weights = self.covariances[:, seen], shares[:, steps]
-            slopes = np.linalg.solve(crossed[:, :, seen], crossed).mT
-            deviations = slopes @ (data[np.ix_(seen, steps)] - self.means[:, seen, None])
-            weighted, totals = deviations * weights[:, None], weights.sum(axis=1)[:, None]
-            tally[..., 0] += totals
-            tally[..., 1] += weighted.sum(axis=2)
-            tally[..., 2:] += weighted @ deviations.mT + totals[:, None] * (self.covariances - slopes @ crossed)
+        tally_steps(self.means, self.covariances, data, steps, shares, tally)
         return tally
-
-    def _partly_missing(self, data: Floats) -> Iterator[tuple[Ints, Ints]]:
-        """The columns and the steps of each pattern of gaps. Independent columns need no such care."""
-        if not self.full or not (missing := np.isnan(data)).any():
-            return
-        steps = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
-        keys = 2 ** np.arange(len(data), dtype=np.uint64) @ missing[:, steps]
-        by_key = np.argsort(keys)
-        for alike in np.split(steps[by_key], np.flatnonzero(np.diff(keys[by_key])) + 1) if len(steps) else ():
-            yield np.flatnonzero(~missing[:, alike[0]]), alike
 
     def refit(self, tally: Floats) -> "Gaussian":
         used = tally[..., :1] > UNUSED

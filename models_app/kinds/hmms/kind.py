@@ -64,6 +64,8 @@ def _warm_up() -> None:
         _describe(model)
         for question in _QUESTIONS:
             question.run(model, _inputs(question.options))
+    pairs = [[0, 1], [1, None], [2, 0], [3, 5]]
+    fit.fit(_inputs(options.FitOptions, sequences=[pairs], states=1, covariance="full"))
     never_forgets = log_of(np.eye(2))
     smooth(Trellis(np.array([0.0, 1.0]), never_forgets, np.zeros((3000, 2)), np.array([0, 3000])))
 
