@@ -11,6 +11,7 @@ from models_app.compute.hmm.fitting import Effort, fit_states, refine
 from models_app.compute.hmm.gaussian import Gaussian
 from models_app.compute.hmm.guesses import first_guess, reseated
 from models_app.compute.hmm.model import Hmm, Observations
+from models_app.compute.hmm.outlook import outlook
 from models_app.compute.hmm.poisson import Poisson, with_factorials
 from models_app.compute.trellis import forward
 from models_app.compute.trellis.layout import Layout
@@ -60,6 +61,37 @@ def test_scores_match_scipy_with_missing_columns_summed_out():
         assert scores(emission, data) == approx(expected)
     counts = scores(EMISSIONS["poisson"], with_factorials(np.array([0, 9, np.nan])))
     assert counts[1] == approx([*stats.poisson.logpmf([0, 9], 7), 0])
+
+
+@pytest.mark.parametrize("columns", [2, 5, 11])
+def test_gaps_in_correlated_columns_count_as_their_regression_on_the_rest(columns):
+    random = np.random.default_rng(columns)
+    roots, means = random.normal(size=(2, columns, 2 * columns)), random.normal(size=(2, columns))
+    emission, shares = Gaussian(means, roots @ roots.mT, np.ones(columns), True), random.random((2, 1500))
+    data = np.where(random.random((columns, 1500)) < 0.3, np.nan, random.normal(size=(columns, 1500)))
+    densities, tally = np.zeros((2, 1500)), np.zeros((2, columns, 2 + columns))
+    for state, step in np.ndindex(2, 1500):
+        if (seen := ~np.isnan(data[:, step])).any():
+            covariance, given = emission.covariances[state], (data[:, step] - means[state])[seen]
+            own = covariance[np.ix_(seen, seen)]
+            slopes = covariance[:, seen] @ np.linalg.inv(own)
+            densities[state, step] = -(given @ np.linalg.solve(own, given) + np.linalg.slogdet(2 * np.pi * own)[1]) / 2
+            products = np.outer(slopes @ given, slopes @ given) + covariance - slopes @ covariance[seen]
+            tally[state] += shares[state, step] * np.column_stack([np.ones(columns), slopes @ given, products])
+    assert scores(emission, data) == approx(densities)
+    assert emission.tally(data, shares) == approx(tally)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_ends_of_an_outlook_leave_a_twentieth_on_each_side(seed):
+    random = np.random.default_rng(seed)
+    beliefs, means, sds = random.dirichlet(np.full(4, 0.3), 20), *10 ** random.uniform(-2, 4, (2, 4))
+    found = outlook(Gaussian(means[:, None], sds[:, None, None] ** 2, np.ones(1)), beliefs)
+    counts = outlook(Poisson(means), beliefs)
+    for end, count, share in ((found.low, counts.low, 0.05), (found.high, counts.high, 0.95)):
+        assert (beliefs * stats.norm.cdf(end, means, sds)).sum(axis=1) == approx(share)
+        short, enough = ((beliefs * stats.poisson.cdf(count - less, means)).sum(axis=1) for less in (1, 0))
+        assert ((short < share) & (share <= enough)).all()
 
 
 @pytest.mark.parametrize("name", EMISSIONS)

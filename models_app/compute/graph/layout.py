@@ -4,12 +4,11 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import sqrt
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.optimize import isotonic_regression
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
@@ -204,13 +203,29 @@ def _places(
 ) -> list[float]:
     """Each node as near the mean of its neighbours as its row's order allows, which is an isotonic regression."""
     x = [0.0] * len(widths)
-    packed = [np.cumsum([widths[node] for node in row]) - [widths[node] / 2 for node in row] for row in rows]
+    packed = [
+        list(accumulate(((widths[a] + widths[b]) / 2 for a, b in pairwise(row)), initial=widths[row[0]] / 2))
+        for row in rows
+    ]
     # Stand-in nodes pull harder, so that long edges run straight.
     pulls = [[(len(above[node]) + len(below[node]) + 0.01) * (1 if node < real else 3) for node in row] for row in rows]
     for sweep in range(_PLACING_SWEEPS + 1):
         for level in range(len(rows))[:: -1 if sweep % 2 else 1]:
             wishes = [_mean(x, above[node] + below[node] or [node]) if sweep else 0.0 for node in rows[level]]
-            shifts = isotonic_regression(wishes - packed[level], weights=pulls[level]).x
-            for node, value in zip(rows[level], (shifts + packed[level]).tolist(), strict=True):
-                x[node] = value
+            shifts = [wish - place for wish, place in zip(wishes, packed[level], strict=True)]
+            for node, place, shift in zip(rows[level], packed[level], _rising(shifts, pulls[level]), strict=True):
+                x[node] = place + shift
     return x
+
+
+def _rising(values: list[float], weights: list[float]) -> list[float]:
+    """The nearest values that never fall, by pooling neighbours. scipy's takes ten times as long on a short row."""
+    pools: list[tuple[float, float, int]] = []
+    for value, weight in zip(values, weights, strict=True):
+        mean, total, count = value, weight, 1
+        while pools and pools[-1][0] > mean:
+            before, its_total, its_count = pools.pop()
+            mean = (mean * total + before * its_total) / (total + its_total)
+            total, count = total + its_total, count + its_count
+        pools.append((mean, total, count))
+    return [mean for mean, _, count in pools for _ in range(count)]

@@ -1,17 +1,22 @@
 """The numbers to expect, given how likely each state is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln, ndtr, pdtr, xlogy
+from scipy.special import gammaln, pdtr, xlogy
 
-from models_app.compute.arrays import Floats
+from models_app.compute.arrays import Floats, plain
 from models_app.compute.hmm.gaussian import Gaussian
 from models_app.compute.hmm.poisson import Poisson
+from models_app.compute.jit import kernel
 
 COVERAGE = 0.9
 
-_HALVINGS = 36
+_TAILS = ((1 - COVERAGE) / 2, (1 + COVERAGE) / 2)
+_FARTHEST = 5
+"""By Cantelli's inequality, both ends lie within this many standard deviations."""
+_MOST_STEPS, _CLOSE_ENOUGH = 60, 1e-12
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,37 @@ def outlook(emission: Gaussian | Poisson, beliefs: Floats) -> Outlook:
     means, sds = moments(emission)
     mean, shares = beliefs @ means, beliefs[:, :, None]
     sd = np.sqrt((shares * (sds**2 + (means - mean[:, None]) ** 2)).sum(axis=1))
-    tails = np.array([1 - COVERAGE, 1 + COVERAGE])[:, None, None] / 2
-    # By Cantelli's inequality, both ends lie within five standard deviations.
-    ends, reach = np.stack([mean, mean]), 5 * sd + isinstance(emission, Poisson)
-    for _ in range(_HALVINGS):
-        reach = reach / 2
-        if isinstance(emission, Poisson):
-            below = np.where(ends[:, :, None] < 0, 0.0, pdtr(np.floor(np.abs(ends))[:, :, None], means))
-        else:
-            below = ndtr((ends[:, :, None] - means) / sds)
-        ends += np.where((below * shares).sum(axis=2) < tails, reach, -reach)
-    return Outlook(mean, sd, *(np.abs(ends.round()) if isinstance(emission, Poisson) else ends))
+    if isinstance(emission, Gaussian):
+        low, high = _normal_ends(*(plain(part, np.float64) for part in (beliefs, means, sds, mean, sd)))
+        return Outlook(mean, sd, low, high)
+    # Each end is the least count that is enough, found by halving.
+    tails, reach = np.array(_TAILS)[:, None, None], np.ceil(_FARTHEST * sd) + 1
+    short, enough = (np.stack([end, end]) for end in (np.maximum(mean // 1 - reach, -1), mean // 1 + reach))
+    while (enough - short).max(initial=0) > 1:
+        middle = np.ceil((short + enough) / 2)
+        is_short = (pdtr(middle[:, :, None], means) * shares).sum(axis=2) < tails
+        short, enough = np.where(is_short, middle, short), np.where(is_short, enough, middle)
+    return Outlook(mean, sd, *np.abs(enough))
+
+
+@kernel
+def _normal_ends(beliefs: Floats, means: Floats, sds: Floats, mean: Floats, sd: Floats) -> Floats:
+    """(2, cases, columns), by Newton's method, which gives way to halving where it would leave the known bounds."""
+    ends = np.empty((2, *mean.shape))
+    for side, case, column in np.ndindex(ends.shape):
+        centre, spread = mean[case, column], sd[case, column]
+        low, high = centre - _FARTHEST * spread, centre + _FARTHEST * spread
+        end = centre + (1.5 if side else -1.5) * spread
+        for _ in range(_MOST_STEPS):
+            excess, density = -_TAILS[side], 0.0
+            for state in range(len(means)):
+                standard = (end - means[state, column]) / (sds[state, column] * math.sqrt(2))
+                excess += beliefs[case, state] * math.erfc(-standard) / 2
+                density += beliefs[case, state] * math.exp(-(standard**2)) / sds[state, column]
+            if abs(excess) < _CLOSE_ENOUGH:
+                break
+            low, high = (end, high) if excess < 0 else (low, end)
+            end -= excess * math.sqrt(2 * math.pi) / density
+            end = end if low < end < high else (low + high) / 2
+        ends[side, case, column] = end
+    return ends

@@ -65,7 +65,9 @@ def search_cost(size: Size, states: int, effort: Effort) -> Cost:
     whole, sample = (
         pass_cost(steps, states, size.columns) for steps in (size.steps, min(size.steps, 2 * SEARCH_STEPS))
     )
-    seconds = min(effort.max_iterations, _TYPICAL_ITERATIONS) * (runs * (sample.seconds + 2e-4) + whole.seconds) / 4
+    seconds = (
+        min(effort.max_iterations, _TYPICAL_ITERATIONS) * (runs * (sample.seconds + 2e-5 * states) + whole.seconds) / 5
+    )
     return Cost(seconds, whole.bytes + 30 * runs * min(states * size.symbols, _MOST_EMISSION_CELLS / 10))
 
 

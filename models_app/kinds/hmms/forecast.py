@@ -27,6 +27,7 @@ from models_app.kinds.hmms.model import HiddenModel, Model, WindowModel
 from models_app.kinds.hmms.observing import subject_of
 from models_app.kinds.hmms.replay import impossible_note, trellis_of
 from models_app.kinds.hmms.windows import backing_off, prediction
+from models_app.kinds.named_columns import named_column
 from models_app.kinds.probabilities import distribution_over
 from models_app.kinds.sequence_options import Size, gives_sequences, sequence_size
 from models_app.report import Chart, Public, Report, Sheet
@@ -43,7 +44,7 @@ def estimate(model: Model, inputs: Inputs) -> Cost:
             steps * 2e-4 + cases * reach * 3e-8, cases * min(reach, len(model.states)) * 60 + cases / steps * reach * 30
         )
     cells = cases * (model.hmm.states * len(model.columns) + len(model.symbols))
-    answer = Cost(steps * 2e-6 + cells * (1e-7 if model.symbols else 4e-6), cells * 100)
+    answer = Cost(steps * 2e-6 + cells * (1e-7 if model.symbols else 1e-6), cells * 100)
     return size.cost + pass_cost(size.steps, model.hmm.states, len(model.columns)) + answer
 
 
@@ -110,7 +111,7 @@ def _hidden_forecast(model: HiddenModel, inputs: Inputs) -> Report:
         finding, tables, figures = f"{finding}. {words}", {"forecast": hidden, "observations": sheet}, figures | fans
     if now is not None:
         summary["current_state"] = model.states[now.mean(axis=0).argmax()]
-        tables["current"] = Sheet(_chances(now[None], model.states, ids).drop("step"), "The state now", public=True)
+        tables["current"] = Sheet(_chances(now[None], model.states, ids, steps=False), "The state now", public=True)
     return Report(finding, summary, tables=tables, figures=figures, notes=notes)
 
 
@@ -121,7 +122,7 @@ def _numbers_ahead(
     each = outlook(emission, beliefs.transpose(1, 0, 2).reshape(-1, states))
     mixed = each if cases == 1 else outlook(emission, beliefs.mean(axis=1))
     keys = _keys(np.indices((cases, steps, len(model.columns))).reshape(3, -1), model.columns, ids, "column")
-    frame = pl.DataFrame(keys | {name: values.ravel() for name, values in vars(each).items()})
+    frame = pl.DataFrame(keys + [pl.Series(name, values.ravel()) for name, values in vars(each).items()])
     caption = f"Mixed over all states. {percent(COVERAGE)} of values should fall between low and high."
     expected, fans, ahead = [], {}, np.arange(1, steps + 1)
     for column, name in enumerate(model.columns[:MOST_TRACKS]):
@@ -160,7 +161,10 @@ def _window_forecast(model: WindowModel, inputs: Inputs) -> Report:
     step, case = np.divmod(cells.row, now.shape[0])
     order = np.argsort(case, kind="stable")
     frame = pl.DataFrame(
-        {**_keys(np.array([case, step, cells.col])[:, order], model.states, ids), "probability": cells.data[order]}
+        [
+            *_keys(np.array([case, step, cells.col])[:, order], model.states, ids),
+            pl.Series("probability", cells.data[order]),
+        ]
     )
     mixed = (
         np.bincount(step * np.int64(runs.alphabet) + cells.col, cells.data, steps * runs.alphabet).reshape(steps, -1)
@@ -177,16 +181,17 @@ def _window_forecast(model: WindowModel, inputs: Inputs) -> Report:
     )
 
 
-def _keys(cells: Ints, names: tuple[str, ...], ids: pl.Series | None, heading: str = "state") -> dict[str, Any]:
+def _keys(cells: Ints, names: tuple[str, ...], ids: pl.Series | None, heading: str = "state") -> list[pl.Series]:
     cases, steps, places = cells
-    whose = {} if ids is None else {"sequence": ids.gather(cases)}
-    return {**whose, "step": steps + 1, heading: pl.Series(names, dtype=pl.String).gather(places)}
+    whose = [] if ids is None else [ids.gather(cases).alias("sequence")]
+    return [*whose, pl.Series("step", steps + 1), named_column(heading, names, places)]
 
 
-def _chances(probabilities: Floats, names: tuple[str, ...], ids: pl.Series | None) -> pl.DataFrame:
+def _chances(probabilities: Floats, names: tuple[str, ...], ids: pl.Series | None, steps: bool = True) -> pl.DataFrame:
     """From (steps, cases, names), with each case's rows together."""
     by_case = probabilities.transpose(1, 0, 2)
-    return pl.DataFrame({**_keys(np.indices(by_case.shape).reshape(3, -1), names, ids), "probability": by_case.ravel()})
+    keys = [key for key in _keys(np.indices(by_case.shape).reshape(3, -1), names, ids) if steps or key.name != "step"]
+    return pl.DataFrame([*keys, pl.Series("probability", by_case.ravel())])
 
 
 def _chart(probabilities: Floats, names: tuple[str, ...], title: str, step: str) -> Chart:

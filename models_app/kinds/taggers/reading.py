@@ -48,13 +48,16 @@ def read_for_fit(inputs: Inputs) -> Read:
 
 
 def read_for_tagging(model: Tagger, inputs: Inputs) -> Read:
+    known = () if model.reads_words else model.words
     if (text := _running_text(model, inputs)) is not None:
         lists = list(_typed_sequences(model, text))
         if not lists:
             raise InputError("There is nothing here to tag.", "text")
+        if model.reads_words:
+            # Their order does not matter, and naming them spares a sort that takes half of a short answer's time.
+            known = tuple(filter(None, dict.fromkeys(map(natural_label, dict.fromkeys(chain.from_iterable(lists))))))
         inputs = Inputs({"sequences": lists, "labels": inputs.options.get("labels")})
     inputs = _with_exact_words(inputs, model.reading.roles)
-    known = () if model.reads_words else model.words
     sequences = read_sequences(inputs, fitted=model.reading, known=known, known_labels=model.labels)
     sequences = _with_listed_labels(sequences, inputs.options, model.labels)
     if absent := [extra.name for extra in model.extras if not (inputs.table and inputs.table.has(extra.name))]:

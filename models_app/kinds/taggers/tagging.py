@@ -11,6 +11,7 @@ from models_app.compute.tagging.spans import Scheme, span_scheme
 from models_app.compute.tagging.tagging import Tagged, tag
 from models_app.figures.base import PALETTE
 from models_app.kinds.contract import Cost, Inputs
+from models_app.kinds.named_columns import named_column
 from models_app.kinds.sequence_options import sequence_size
 from models_app.kinds.taggers.describing import describe_marks
 from models_app.kinds.taggers.fitting import MOST_LABELS, mark
@@ -34,10 +35,12 @@ def run(model: Tagger, inputs: Inputs) -> Report:
     read = read_for_tagging(model, inputs)
     sequences, tagged, scheme = read.sequences, tag(model.fitted, read.tokens), span_scheme(model.labels)
     words = read.tokens.columns[0]
-    tags = sequences.step_frame().with_columns(
-        value=pl.Series([*words.values[:-1], None], dtype=pl.String).gather(words.codes),
-        label=pl.Series(model.labels).gather(tagged.labels),
-        confidence=tagged.confidence,
+    tags = sequences.step_frame().hstack(
+        [
+            named_column("value", [*words.values[:-1], None], words.codes),
+            named_column("label", model.labels, tagged.labels),
+            pl.Series("confidence", tagged.confidence),
+        ]
     )
     unsure = int(np.count_nonzero(tagged.confidence < UNSURE))
     steps = counted(sequences.steps, "word" if model.reads_words else "step")
