@@ -79,7 +79,8 @@ def log_by_region(size, random):
 def panel(size, random):
     months = [f"{2020 + month // 12}-{month % 12 + 1:02}" for month in range(37)]
     people = size // len(months)
-    table = pl.DataFrame({"id": np.arange(people), **{month: _steps(people, 6, random) for month in months}})
+    states = np.array([f"step {state}" for state in range(6)])[regimes(people * len(months), 6, random)]
+    table = pl.DataFrame(states.reshape(people, -1), months, orient="row").with_row_index("id")
     return _of_chain({"group": "id", "first_step": months[0], "last_step": months[-1], "order": "auto"}, table)
 
 

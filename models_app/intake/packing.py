@@ -3,7 +3,7 @@
 What is asked of every cell is then worked out once for each different one, and a fit finds its symbols numbered.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ import polars as pl
 
 from models_app.compute.arrays import Ints
 from models_app.compute.numbering import Numbering, number_hashes
+from models_app.intake import labels
 
 _PIECE = 2**16
 
@@ -41,6 +42,12 @@ class Packed:
         """The first row of each of these entries."""
         return entries if self.codes is None else pl.Series(self.codes).arg_unique().gather(entries)
 
+    def tally(self) -> dict[str, int]:
+        if self.codes is None:
+            return labels.tally(self.entries)
+        counts = pl.DataFrame({"cell": self.entries, "count": np.bincount(self.codes)})
+        return dict(counts.drop_nulls().group_by("cell").sum().iter_rows())
+
     def changed(self, change: Callable[[pl.Series], pl.Series]) -> "Packed":
         """After a change that takes each cell by itself."""
         entries = change(self.entries)
@@ -48,6 +55,23 @@ class Packed:
 
     def alias(self, name: str) -> "Packed":
         return Packed(self.entries.alias(name), self.codes)
+
+
+def joined(columns: Sequence[Packed]) -> Packed:
+    """One below the other."""
+    entries = pl.concat([column.entries for column in columns])
+    if all(column.codes is None for column in columns):
+        return Packed(entries)
+    starts = np.cumsum([0, *(len(column.entries) for column in columns[:-1])], dtype=np.int32)
+    own = (np.arange(len(each.entries), dtype=np.int32) if each.codes is None else each.codes for each in columns)
+    return Packed(entries, np.concatenate([codes + start for codes, start in zip(own, starts, strict=True)]))
+
+
+def pack(cells: pl.Series) -> Packed:
+    if len(cells) <= labels.FEW:
+        return Packed(cells)
+    codes, firsts, _ = number(cells)
+    return Packed(cells.gather(firsts), codes)
 
 
 def number(cells: pl.Series) -> Numbering:

@@ -12,6 +12,7 @@ import polars as pl
 from models_app.compute.arrays import Bools, Floats
 from models_app.compute.distances import Points, embed
 from models_app.compute.errors import InputError, quoted
+from models_app.intake.packing import Packed
 from models_app.intake.point_columns import are_plain_axes
 from models_app.intake.sequences.symbols import pieces
 from models_app.intake.table import Table
@@ -177,7 +178,7 @@ def _steps(table: Table, name: str, split: str | None) -> pl.Series:
     if split == "characters":
         return cells
     parts, lengths = pieces(cells, split)
-    steps, ends = table.tidy(parts)[0].to_list(), np.cumsum(lengths).tolist()
+    steps, ends = table.tidy(Packed(parts))[0].whole.to_list(), np.cumsum(lengths).tolist()
     lists = [steps[end - length : end] or None for end, length in zip(ends, lengths.tolist(), strict=True)]
     return pl.Series(cells.name, lists, pl.List(pl.String)).list.drop_nulls()
 

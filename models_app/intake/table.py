@@ -115,9 +115,9 @@ class Table:
 
         return self.packed(name).changed(as_labels)
 
-    def tidy(self, pieces: pl.Series, *, keep: Collection[str] = ()) -> tuple[pl.Series, list[str]]:
+    def tidy(self, pieces: Packed, *, keep: Collection[str] = ()) -> tuple[Packed, list[str]]:
         """Pieces of cells, or the cells of several columns together, as states, and notes on what was changed."""
-        counts = spelling.tally(pieces)
+        counts = pieces.tally()
         marks = spelling.MISSING if self.conventions.missing is None else self.conventions.missing
         missing = {mark: counts.pop(mark) for mark in marks if mark not in keep and mark in counts}
         changes = spelling.commonest_spellings(counts, self.conventions.case)
@@ -125,7 +125,7 @@ class Table:
         changes |= spelling.known_spellings(counts, keep, self.conventions.case)
         notes = [spelling.missing_note("the steps", missing)] if missing else []
         notes += [spelling.spelling_note("the steps", changes)] if changes else []
-        return spelling.renamed(spelling.without(pieces, missing), changes), notes
+        return pieces.changed(lambda cells: spelling.renamed(spelling.without(cells, missing), changes)), notes
 
     def numbers(self, name: str, field: str | None = None) -> pl.Series:
         """Finite floats, with null where one is missing."""

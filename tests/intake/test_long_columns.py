@@ -12,6 +12,8 @@ from models_app.compute.numbering import number_hashes
 from models_app.compute.survey import has_tidy_cells
 from models_app.intake import packing
 from models_app.intake.cases import Variable, cases_of, variable_of
+from models_app.intake.sequences.read import Wanted, read_table
+from models_app.intake.sequences.roles import Roles
 from models_app.intake.sequences.symbols import encode
 from models_app.intake.stored import open_table, write_table
 
@@ -115,3 +117,14 @@ def test_quotes_and_padding_far_down_a_long_file_are_read_as_in_a_short_one(read
     table = read("part,size\n" + '3" nail,1\nbolt,2\n' * 6000 + f"{last},3\n")
     assert table.text("part").to_list() == ['3" nail', "bolt"] * 6000 + [meant]
     assert table.numbers("size")[-1] == 3
+
+
+@pytest.mark.parametrize("copies", [1, 7000])
+def test_the_steps_of_a_panel_and_of_paths_are_tidied_together(read, copies):
+    rows = [["Rain", "rain", "NA"], ["rain", "sun", "RAIN"], ["sun", "rain", "Sun"]] * copies
+    panel = read("m1,m2,m3\n" + "\n".join(map(",".join, rows)))
+    paths = read("path\n" + "\n".join(map(" > ".join, rows)))
+    for table, roles in ((panel, Roles(first_step="m1", last_step="m3")), (paths, Roles(value=("path",), split=">"))):
+        sequences = read_table(table, roles, Wanted())
+        steps = [step for step in sequences.observed.series("step") if step]
+        assert steps == ["rain", "rain", "rain", "sun", "rain", "sun", "rain", "sun"] * copies

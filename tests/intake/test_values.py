@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from models_app.compute.errors import InputError
+from models_app.intake.packing import Packed
 from models_app.intake.read import read_text
 
 
@@ -218,4 +219,4 @@ def test_an_id_or_a_state_of_the_model_is_never_missing():
 
 def test_pieces_of_cells_follow_the_same_rules():
     pieces = pl.Series(["Ads", "ads", "ads", "NA", "?"])
-    assert column_of(["a"]).tidy(pieces, keep=["?"])[0].to_list() == ["ads", "ads", "ads", None, "?"]
+    assert column_of(["a"]).tidy(Packed(pieces), keep=["?"])[0].whole.to_list() == ["ads", "ads", "ads", None, "?"]

@@ -14,7 +14,7 @@ from models_app.compute.errors import InputError, quoted
 from models_app.compute.numbering import look_up
 from models_app.compute.parallel import parallel_map
 from models_app.intake.column import name_key
-from models_app.intake.packing import Packed
+from models_app.intake.packing import Packed, joined, pack
 from models_app.intake.read import table_from_frame
 from models_app.intake.sequences.grid import unit_in
 from models_app.intake.sequences.model import Coded, Reading, Sequences, offsets_of, ranges
@@ -205,7 +205,7 @@ def _sequence_a_row(table: Table, roles: Roles, wanted: Wanted) -> tuple[Sequenc
         grid = np.array([table.numbers(name, "first_step").to_numpy() for name in names])
         given = ~np.isnan(grid)
     else:
-        cells = pl.concat([table.labels(name, "first_step", keep=wanted.known).cast(pl.String) for name in names])
+        cells = joined([table.packed_labels(name, "first_step", keep=wanted.known) for name in names])
         cells, notes = table.tidy(cells, keep=wanted.known)
         coded = encode(cells, wanted.known)
         grid = coded.codes.reshape(len(names), table.rows)
@@ -254,8 +254,8 @@ def _split(table: Table, name: str, field: str, roles: Roles, wanted: Wanted) ->
     if roles.split == "characters":
         return *characters(cells, known), []
     parts, lengths = pieces(cells, roles.split or "", prose and not roles.label)
-    parts, notes = (parts, []) if prose else table.tidy(parts, keep=known)
-    return encode(parts, known), lengths, notes
+    steps, notes = (Packed(parts), []) if prose else table.tidy(pack(parts), keep=known)
+    return encode(steps, known), lengths, notes
 
 
 def as_values(coded: Coded, offsets: Ints, places: pl.Series, place: str) -> Floats:

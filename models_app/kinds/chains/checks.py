@@ -33,7 +33,7 @@ def move_name(source: str, target: str) -> str:
     return f"stay in {source}" if source == target else f"{source} → {target}"
 
 
-def describe_order(evidence: Evidence) -> Report:
+def _compared_orders(evidence: Evidence) -> tuple[list[Fit], list[Test]]:
     chain, paths = evidence.chain, evidence.paths
     was_chosen, states = chain.settings.order_was_chosen, len(chain.states)
     highest = highest_comparable_order(paths, states) if was_chosen else chain.order + 1
@@ -41,7 +41,12 @@ def describe_order(evidence: Evidence) -> Report:
     if was_chosen or len(counts.counts) <= _MOST_RUNS_TO_LENGTHEN:
         longer = count_contexts(paths.codes, paths.offsets, states, highest, paths.weights)
         counts = longer if len(longest_runs(longer)) else counts
-    fits, tests = compare_orders(counts, evidence.scale)
+    return compare_orders(counts, evidence.scale)
+
+
+def describe_order(evidence: Evidence) -> Report:
+    chain = evidence.chain
+    fits, tests = chain.compared[0] if chain.compared else _compared_orders(evidence)
     frame = pl.DataFrame(
         {
             **{name: [getattr(fit, name) for fit in fits] for name in ("order", "observations", "log_likelihood")},
@@ -62,7 +67,7 @@ def describe_order(evidence: Evidence) -> Report:
     return Report(
         summary={"best_order": best, "order_p_value": tests[chain.order].p_value if chain.order < len(tests) else None},
         tables={"orders": Sheet(frame, "Orders compared", caption)},
-        figures={"orders": chart} if was_chosen else {},
+        figures={"orders": chart} if chain.settings.order_was_chosen else {},
         **verdict("order", "Does the data support this order?", holds, text),
     )
 

@@ -98,17 +98,20 @@ def _counted(data: Sequences, order: int | str, settings: Settings) -> Chain:
         raise InputError("No path has a conversion.", "conversions")
     report_progress(0.4, "Counting the moves")
     states, paths = (*data.symbols, *ending_names(data)), fitted_paths(data)
+    compared = []
     if isinstance(order, str):
         highest = highest_comparable_order(paths, len(states))
-        fits, _ = compare_orders(
-            count_contexts(paths.codes, paths.offsets, len(states), highest, paths.weights), worth(paths, settings)
-        )
+        longest = count_contexts(paths.codes, paths.offsets, len(states), highest, paths.weights)
+        fits, tests = compare_orders(longest, worth(paths, settings))
         order = min(fits[1:], key=lambda each: each.bic).order or 1
+        compared = [(fits, tests)] if len(longest_runs(longest)) else []
     counts = count_contexts(paths.codes, paths.offsets, len(states), order, paths.weights)
     if not len(longest_runs(counts)):
         needed = f"No sequence has {counted(order + 1, 'state')} in a row without a gap"
         raise InputError(f"{needed}, so there is no move to count.{_hint(data, order)}", "order" if order > 1 else None)
-    return Chain(states, counts, data, settings)
+    chain = Chain(states, counts, data, settings)
+    chain.compared.extend(compared)
+    return chain
 
 
 def _hint(data: Sequences, order: int) -> str:

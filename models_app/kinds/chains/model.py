@@ -9,6 +9,7 @@ import polars as pl
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.chain.contexts import ContextCounts
 from models_app.compute.chain.counting import count_contexts
+from models_app.compute.chain.inference import Fit, Test
 from models_app.compute.chain.walk import Walk, lift
 from models_app.compute.errors import InputError, unknown
 from models_app.figures.base import NO_COLOUR
@@ -36,6 +37,7 @@ class Chain:
     """Without `data`, the matrix was typed, and `counts` holds its probabilities.
 
     states: the data's symbols, and then any absorbing states in which its sequences end.
+    compared: the comparison by which its order has just been chosen, which its report need not repeat.
     """
 
     states: tuple[str, ...]
@@ -43,6 +45,7 @@ class Chain:
     data: Sequences | None = None
     settings: Settings = field(default_factory=Settings)
     notes: tuple[str, ...] = ()
+    compared: list[tuple[list[Fit], list[Test]]] = field(default_factory=list, init=False)
 
     @property
     def order(self) -> int:
