@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from models_app.compute.cluster.axioms import check_metric
-from models_app.compute.cluster.kmeans import k_means
+from models_app.compute.cluster.fuzzy import fuzzy_c_means
 from models_app.compute.cluster.medoids import find_medoids
 from models_app.compute.distances import embed
 from models_app.compute.errors import InputError, quoted, unknown
@@ -76,7 +76,7 @@ def warm_up() -> None:
     values = many[:12]
     for points in (embed("euclidean", values[:, :2]), embed("euclidean", values), embed("gower", values)):
         vote(Index(points).nearest(points, 3), find_medoids(points, 2, 1).labels, 2)
-    k_means(values, 2, 1)
+    fuzzy_c_means(values[:, :2], 2, restarts=1)
     check_metric(1 - np.eye(2), "ab")
 
 
