@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from models_app.compute.arrays import Floats, Ints, plain
-from models_app.compute.jit import vector_kernel
+from models_app.compute.jit import inline_kernel, vector_kernel
 from models_app.compute.parallel import spans
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "great-circle", "gower", "edit", "precomputed")
@@ -157,6 +157,14 @@ def from_chords(metric: str, distances: Floats) -> None:
         distances *= 2 * EARTH_RADIUS_KM
 
 
+@inline_kernel
+def fold(total: float, difference: Any, power: float) -> float:
+    """Take one more column into a Minkowski distance, which under a power of 2 is still squared."""
+    if power == 2:
+        return total + difference * difference
+    return total + abs(difference) if power == 1 else max(total, abs(difference))
+
+
 @vector_kernel
 def minkowski(a: Floats, columns: Floats, power: float, out: Floats) -> None:
     """From each row of `a` to each of the points whose (width, count) `columns` are given."""
@@ -170,17 +178,16 @@ def minkowski(a: Floats, columns: Floats, power: float, out: Floats) -> None:
     for i in range(len(a)):
         for j in range(count):
             out[i, j] = 0
-        for column in range(width):
-            x = a[i, column]
-            if power == 2:
-                for j in range(count):
-                    out[i, j] += (columns[column, j] - x) ** 2
-            elif power == 1:
-                for j in range(count):
-                    out[i, j] += abs(columns[column, j] - x)
-            else:
-                for j in range(count):
-                    out[i, j] = max(out[i, j], abs(columns[column, j] - x))
+        # Taking four columns at once saves most of the loads and stores of the sums.
+        for c in range(0, width - 3, 4):
+            w, x, y, z = a[i, c], a[i, c + 1], a[i, c + 2], a[i, c + 3]
+            for j in range(count):
+                total = fold(fold(out[i, j], columns[c, j] - w, power), columns[c + 1, j] - x, power)
+                out[i, j] = fold(fold(total, columns[c + 2, j] - y, power), columns[c + 3, j] - z, power)
+        for c in range(width - width % 4, width):
+            x = a[i, c]
+            for j in range(count):
+                out[i, j] = fold(out[i, j], columns[c, j] - x, power)
         if power == 2:
             for j in range(count):
                 out[i, j] = np.sqrt(out[i, j])
@@ -197,7 +204,7 @@ def minkowski_to_box(columns: Floats, lows: Floats, highs: Floats, power: float,
         low, high = lows[column], highs[column]
         for j in range(count):
             gap = max(low - columns[column, j], columns[column, j] - high, zero)
-            out[j] = out[j] + gap * gap if power == 2 else out[j] + gap if power == 1 else max(out[j], gap)
+            out[j] = fold(out[j], gap, power)
     if power == 2:
         for j in range(count):
             out[j] = np.sqrt(out[j])

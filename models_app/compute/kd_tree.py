@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models_app.compute.arrays import Floats, Ints
+from models_app.compute.distances import fold
 from models_app.compute.jit import inline_kernel, kernel
 
 _LEAF = 40
@@ -100,7 +101,7 @@ def _move(values: Floats | Ints, places: Ints, spare: Floats) -> None:
 def search_tree(tree: Tree, queries: Floats, power: float, indices: Ints, sums: Floats) -> None:
     """Fill in each query's nearest points, the earlier among equals, skipping any column in which it has NaN.
 
-    sums: of the capped differences under a power of 1, of their squares under 2, and otherwise the largest.
+    sums: the capped differences, folded under that power.
     """
     columns, order, caps, nodes, boxes = tree
     waiting, floors, totals = np.empty(len(nodes) + 1, np.uint64), np.empty(len(nodes) + 1), np.empty(_LEAF)
@@ -121,9 +122,9 @@ def search_tree(tree: Tree, queries: Floats, power: float, indices: Ints, sums: 
                     x, cap = queries[query, column], caps[column]
                     if x == x:
                         gap = max(boxes[left, 0, column] - x, x - boxes[left, 1, column], 0.0)
-                        to_left = _add(to_left, gap, cap, power)
+                        to_left = fold(to_left, min(gap, cap), power)
                         gap = max(boxes[right, 0, column] - x, x - boxes[right, 1, column], 0.0)
-                        to_right = _add(to_right, gap, cap, power)
+                        to_right = fold(to_right, min(gap, cap), power)
                 waiting[depth], waiting[depth + 1] = (right, left) if to_left <= to_right else (left, right)
                 floors[depth], floors[depth + 1] = max(to_left, to_right), min(to_left, to_right)
                 depth += 2
@@ -135,7 +136,7 @@ def search_tree(tree: Tree, queries: Floats, power: float, indices: Ints, sums: 
                 x, cap = queries[query, column], caps[column]
                 if x == x:
                     for at in range(size):
-                        totals[at] = _add(totals[at], abs(columns[column, start + at] - x), cap, power)
+                        totals[at] = fold(totals[at], min(abs(columns[column, start + at] - x), cap), power)
             bound = sums[query, 0]
             for at in range(size):
                 if totals[at] <= bound and _before(totals[at], order[start + at], bound, indices[query, 0]):
@@ -145,13 +146,6 @@ def search_tree(tree: Tree, queries: Floats, power: float, indices: Ints, sums: 
             index, total = indices[query, last], sums[query, last]
             indices[query, last], sums[query, last] = indices[query, 0], sums[query, 0]
             _replace_top(indices, sums, query, last, index, total)
-
-
-@inline_kernel
-def _add(total: float, difference: float, cap: float, power: float) -> float:
-    if power == 2:
-        return total + difference * difference
-    return total + min(difference, cap) if power == 1 else max(total, difference)
 
 
 @inline_kernel
