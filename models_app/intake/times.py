@@ -1,6 +1,7 @@
 """Dates and times as people write them. The whole column decides whether the day or the month comes first."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -189,6 +190,7 @@ def _apply(recipe: _Recipe, cells: pl.Series) -> pl.Series:
     return values
 
 
+@lru_cache(2_048)  # A label such as "week 3" meets every rewrite before it is found to be no time.
 def _recipe(cell: str, order: str) -> _Recipe | None:
     if not 4 <= len(cell) <= 70 or not re.search("[0-9]", cell):
         return None
