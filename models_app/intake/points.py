@@ -12,6 +12,7 @@ import polars as pl
 from models_app.compute.arrays import Bools, Floats
 from models_app.compute.distances import Points, embed
 from models_app.compute.errors import InputError, quoted
+from models_app.compute.parallel import spans
 from models_app.intake.packing import Packed
 from models_app.intake.point_columns import are_plain_axes
 from models_app.intake.sequences.symbols import pieces
@@ -22,6 +23,7 @@ _MINKOWSKI = ("euclidean", "manhattan", "chebyshev")
 _LARGEST = 1e100
 # Searches hold given distances in single precision.
 _LARGEST_DISTANCE = 1e30
+_ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,14 @@ class Measure:
         if self.metric == "edit":
             return embed("edit", _sequences(cells))
         values, numeric = np.empty(cells.shape), self.numeric
-        for position, name in enumerate(numeric):
-            values[:, position] = cells[name].to_numpy()
-        values[:, : len(numeric)] -= self.offsets
-        values[:, : len(numeric)] /= self.spreads
+        columns = [cells[name] for name in numeric]
+        # A part stays in the cache while its columns are written, one stride at a time.
+        for start, stop in spans(cells.height, _ROWS_AT_ONCE):
+            part = values[start:stop, : len(numeric)]
+            for position, column in enumerate(columns):
+                part[:, position] = column.slice(start, stop - start).to_numpy()
+            part -= self.offsets
+            part /= self.spreads
         for position, (name, labels) in enumerate(self.categories.items(), len(numeric)):
             codes = cells[name].cast(pl.Enum(labels), strict=False).to_physical().to_numpy()
             # A label that was never seen differs from all that were.

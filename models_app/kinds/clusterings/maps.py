@@ -11,6 +11,7 @@ from models_app.compute.arrays import Floats, Ints
 from models_app.compute.cluster.partition import assign
 from models_app.compute.distances import POWERS, Points
 from models_app.compute.errors import unknown
+from models_app.compute.parallel import spans
 from models_app.figures import scatter
 from models_app.figures.scatter import Marks, Window
 from models_app.kinds.clusterings.model import Clustering
@@ -22,6 +23,7 @@ _MOST_MARKERS = 2500
 _MOST_ANIMATED = 600
 _MOST_ANIMATED_ROUNDS = 30
 _REGION_PIXELS = 200
+_PLACED_AT_ONCE = 2**15
 
 
 def axis_choices(model: Clustering) -> list[str]:
@@ -73,8 +75,12 @@ class View:
             [projected[:, COMPONENTS.index(n)] if n in self.projected else cells[n].to_numpy() for n in self.axes]
         )
 
-    def place_members(self, chosen: Ints) -> Floats:
-        return self.place(self.model.cells[chosen], self.model.points[chosen])
+    def place_members(self, chosen: Ints | slice) -> Floats:
+        return self.place(self.model.cells[chosen], self.model.points_at(chosen))
+
+    def _place_everyone(self) -> Floats:
+        parts = spans(len(self.model.used), _PLACED_AT_ONCE)
+        return np.concatenate([self.place_members(slice(*part)) for part in parts])
 
     def base(self, most_markers: int, winners: Callable[[Points], Ints] | None) -> tuple[Figure, str]:
         """The clustered rows, over the regions that `winners` gives where they can be drawn; and a caption."""
@@ -82,7 +88,7 @@ class View:
         labels, shown = model.partition.labels, scatter.fair_sample(model.members, most_markers)
         sampled, flat = len(shown) < len(labels), len(self.axes) == 2
         everyone = flat and sampled and (not self.projected or model.projection.landmarks is None)
-        places = self.place(model.cells, model.points) if everyone else self.place_members(shown)
+        places = self._place_everyone() if everyone else self.place_members(shown)
         window, pictures, caption = Window.around(places), [], []
         if self.projected:
             caption.append("The axes combine the columns so that rows that are alike lie close together.")
@@ -124,7 +130,7 @@ class View:
         model, partition = self.model, self.model.partition
         if partition.means is None:
             assert partition.medoids is not None
-            cells, centres = model.cells[partition.medoids], model.points[partition.medoids]
+            cells, centres = model.cells[partition.medoids], model.points_at(partition.medoids)
         else:
             cells = pl.from_numpy(model.measure.unscaled(partition.means), list(model.measure.columns), orient="row")
             centres = Points("euclidean", partition.means)
@@ -145,7 +151,7 @@ class View:
         for done in sorted({*range(min(len(trail), rounds)), len(trail) - 1}):
             centres = self.place_members(trail[done])
             steps.append((f"Round {done + 1}: find the centres", groups, centres))
-            groups = assign(model.points[shown], model.points[trail[done]])[0]
+            groups = assign(model.points_at(shown), model.points_at(trail[done]))[0]
             steps.append((f"Round {done + 1}: rows join the nearest centre", groups, centres))
         sample = f" It shows a sample of {len(shown):,} rows." if len(shown) < len(first) else ""
         caption = f"Press Play or drag the slider. The loop stops when nothing changes.{sample}"

@@ -19,6 +19,8 @@ from models_app.intake.points import Measure, measurable
 from models_app.kinds.clusterings.options import METHODS, MOST_CLUSTERS
 from models_app.kinds.clusterings.source import Source
 
+_MOST_TO_PROJECT = 20_000
+
 
 @dataclass(frozen=True)
 class Clustering:
@@ -53,6 +55,10 @@ class Clustering:
     def points(self) -> Points:
         return self.measure.points(self.cells)
 
+    def points_at(self, chosen: Ints | slice) -> Points:
+        """Without making all the points, which take as much memory again as the cells."""
+        return self.points[chosen] if self.measure.metric == "precomputed" else self.measure.points(self.cells[chosen])
+
     @cached_property
     def members(self) -> list[Ints]:
         return members_of(self.partition.labels, len(self.names))
@@ -69,7 +75,14 @@ class Clustering:
 
     @cached_property
     def projection(self) -> Projection:
-        return project(self.points, self.partition.medoids)
+        count, medoids = len(self.used), self.partition.medoids
+        if count <= _MOST_TO_PROJECT:
+            return project(self.points, medoids)
+        chosen = np.random.default_rng(0).choice(count, _MOST_TO_PROJECT, replace=False)
+        if medoids is None:
+            return project(self.points_at(chosen))
+        chosen = np.union1d(chosen, medoids)
+        return project(self.points_at(chosen), np.searchsorted(chosen, medoids))
 
     def named(self, labels: Ints, column: str = "cluster") -> pl.Series:
         return pl.Series(column, self.names, pl.String)[labels]
