@@ -5,8 +5,9 @@ With `--tables`, it only rewrites them, from the results last recorded.
 
 import subprocess
 import sys
+from pathlib import Path
 
-from benchmarks.harness import ROOT, Suite
+from benchmarks.harness import ROOT, Suite, print_worst
 
 SUITES = {
     "chains": "Markov chains",
@@ -18,6 +19,7 @@ SUITES = {
     "taggers": "Taggers",
     "scripts": "From file to answer, against a script",
     "doors": "Through the API and the pages",
+    "drawing": "In the browser",
     "load": "Under load",
     "kills": "Killed at random",
     "schema": "Against the schema",
@@ -53,11 +55,17 @@ def table(name):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def passes(name):
+    with_postgres = name == "load" and any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    command = [ROOT / ".ci" / "with-postgres"] * with_postgres + [sys.executable, "-m", f"benchmarks.{name}"]
+    return not subprocess.run(command).returncode
+
+
 def main():
-    names = [] if "--tables" in sys.argv else SUITES
-    failed = [name for name in names if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode]
+    failed = [name for name in SUITES if "--tables" not in sys.argv and not passes(name)]
     sections = [f"## {title}\n\n`python -m benchmarks.{name}`\n\n{table(name)}\n" for name, title in SUITES.items()]
     PAGE.write_text(f"{PAGE.read_text().partition(MARK)[0]}{MARK}\n\n" + "\n".join(sections))
+    print_worst(row for name in SUITES for case in Suite(name).recorded().values() for row in case)
     sys.exit(f"These failed: {', '.join(failed)}" if failed else 0)
 
 

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 
 from benchmarks.exports import EXPORTS
-from benchmarks.harness import Row, Suite, best_time
+from benchmarks.harness import Row, Suite, best_time, print_worst
 from benchmarks.scenarios import SCENARIOS
 from benchmarks.visits import site, visit_file, visit_model
 
@@ -151,6 +151,4 @@ for _goals, _names in ((model_goals, SCENARIOS), (file_goals, EXPORTS)):
 
 if __name__ == "__main__":
     suite.main()
-    print("\nThe worst gaps, as multiples of their goals:")
-    for row in sorted(gaps, key=lambda row: -row.ratio / row.goal)[:25]:
-        print(f"{row.ratio / row.goal:6.2f}  {row.job}")
+    print_worst(gaps)

@@ -37,10 +37,15 @@ class Row:
     note: str = ""
 
     @property
+    def gap(self):
+        """Above 1 where the goal is missed."""
+        if self.goal is None or not self.ratio:
+            return 0
+        return self.ratio / self.goal if self.at_most else self.goal / self.ratio
+
+    @property
     def missed(self):
-        if self.goal is None or self.ratio is None:
-            return False
-        return self.ratio > self.goal if self.at_most else self.ratio < self.goal
+        return self.gap > 1
 
 
 class SkipCase(Exception):
@@ -144,6 +149,12 @@ class Suite:
             results = self.recorded() | {case: rows}
             kept = {name: [_compact(row) for row in results[name]] for name in self.cases if name in results}
             self.path.write_text(json.dumps(kept, indent=1, ensure_ascii=False) + "\n")
+
+
+def print_worst(rows):
+    print("\nThe worst gaps. Above 1, the goal is missed:")
+    for row in sorted(rows, key=lambda row: -row.gap)[:25]:
+        print(f"{row.gap:6.2f}  {row.job}")
 
 
 def _compact(row):

@@ -56,6 +56,15 @@ dark.addEventListener("change", () => {
   for (const chart of document.querySelectorAll(".drawn")) window.Plotly.relayout(chart, { template: template() });
 });
 
+let turns = Promise.resolve();
+
+/** One chart at a time, with a pause after each, so that the first is on show while the rest are drawn. */
+function inTurn(work) {
+  const done = turns.then(work);
+  turns = done.catch(() => {}).then(() => new Promise((resolve) => setTimeout(resolve)));
+  return done;
+}
+
 customElements.define(
   "plotly-chart",
   class extends HTMLElement {
@@ -64,8 +73,11 @@ customElements.define(
       try {
         const figure = address ? fetch(address).then((response) => response.json()) : JSON.parse(this.textContent);
         await plotly();
-        this.replaceChildren();
-        await draw(this, await figure);
+        const content = await figure;
+        await inTurn(() => {
+          this.replaceChildren();
+          return draw(this, content);
+        });
         this.dispatchEvent(new Event("drawn", { bubbles: true }));
       } catch (error) {
         if (this.isConnected) this.textContent = `The chart could not be drawn (${error.message}). Reload to try again.`;

@@ -11,7 +11,7 @@ from tests.server import serving
 # Generous, since the first use of a kernel may compile it.
 PATIENCE_MS = 120_000
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="package")
@@ -21,7 +21,7 @@ def chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on the PATH.")
     expect.set_options(timeout=int(os.environ.get("BROWSER_PATIENCE_MS", PATIENCE_MS)))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture(scope="package")
