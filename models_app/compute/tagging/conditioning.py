@@ -14,6 +14,8 @@ from models_app.compute.jit import vector_kernel
 # Attributes overlap, so each one's own curvature overstates that of moving it along with the others.
 _DAMPING, _POWER = 0.15, 0.75
 _TINY = 1e-100
+# Under a weaker penalty, the guess would send the weights much too far along the moves that it takes to be free.
+_WEAK_PENALTY = 0.3
 
 
 class Conditioner:
@@ -37,6 +39,7 @@ class Conditioner:
         self.bounds = np.append(curvatures.indptr, len(own)).astype(np.uint32)
         sizes = np.diff(self.bounds)
         blocks = np.repeat(np.arange(len(sizes)), sizes)
+        regularisation = max(regularisation, (regularisation * _WEAK_PENALTY) ** 0.5)
         damped = _DAMPING * own**_POWER
         self.diagonal = 1 / (regularisation + damped)
         together = damped * self.diagonal
