@@ -242,6 +242,16 @@ def _choose(
             chosen, states[variable] = divmod(chosen, layout.spans[variable])
 
 
+@bare_kernel
+def _choose_all(
+    tree: Tree, layout: Layout, arena: Floats, spare: Floats, arithmetic: int, draws: Floats, states: Ints
+) -> None:
+    for node in range(len(tree.parent) - 1, -1, -1):
+        if tree.children[node, 0] >= 0 and layout.lengths[node, SUMMED] > 1:
+            draw = draws[tree.variables[tree.bounds[node, SUMMED]]]
+            _choose(tree, layout, arena, spare, arithmetic, node, draw, states)
+
+
 @kernel
 def trace(
     tree: Tree,
@@ -265,7 +275,5 @@ def trace(
             total, used = _collect(tree, scopes, numbers, layout, arena, spare, arithmetic)
         for variable in range(len(layout.state)):
             states[row, variable] = max(layout.state[variable], 0)
-        for node in range(len(tree.parent) - 1 if total > -np.inf else -1, -1, -1):
-            if tree.children[node, 0] >= 0 and layout.lengths[node, SUMMED] > 1:
-                draw = draws[row, tree.variables[tree.bounds[node, SUMMED]]]
-                _choose(tree, layout, arena, spare, used, node, draw, states[row])
+        if total > -np.inf:
+            _choose_all(tree, layout, arena, spare, used, draws[row], states[row])

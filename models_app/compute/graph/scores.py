@@ -17,6 +17,10 @@ MAX_FAMILY_CELLS = 2**18
 """The largest table that the search will give a variable."""
 
 _MOST_MASKS = 192
+_MOST_OVERLAPS = 500
+"""Past this many passes over the bits, one over the rows is quicker."""
+_WORDS_AT_ONCE = 32
+"""Bit sets are padded to whole turns of a SIMD loop, since what is left over is counted a word at a time."""
 
 
 class Tally(NamedTuple):
@@ -39,7 +43,7 @@ class Tally(NamedTuple):
 
 
 def tally(codes: Ints, sizes: Ints, prior: float) -> Tally:
-    columns, words = plain(codes.T, np.int16), -(-len(codes) // 64)
+    columns, words = plain(codes.T, np.int16), -(-len(codes) // (64 * _WORDS_AT_ONCE)) * _WORDS_AT_ONCE
     first = np.cumsum(sizes) - sizes
     bits = np.zeros((sizes.sum(), words * 8), np.uint8)
     for column, start, size in zip(columns, first.tolist(), sizes.tolist(), strict=True):
@@ -161,13 +165,16 @@ def score_changes(data: Tally, family: Ints, may_add: Bools, changes: Floats) ->
         _number_rows(data, family, cells)
     else:
         _make_masks(data, family)
-    own = _score(data, data.family[:cells], size)
+    own, filled = _score(data, data.family[:cells], size), 0
+    for cell in range(cells):
+        filled += data.family[cell] > 0
 
     for variable in range(len(changes)):
         changes[variable] = -np.inf
         wider = cells * data.sizes[variable]
         if may_add[variable] and cells < wider <= MAX_FAMILY_CELLS and -_penalty(data, wider // size, size) > own:
-            by_masks = wider - cells <= _MOST_MASKS and data.sizes[variable] <= _MOST_MASKS
+            has_masks = max(cells, data.sizes[variable]) <= _MOST_MASKS
+            by_masks = has_masks and filled * (data.sizes[variable] - 1) <= _MOST_OVERLAPS
             if not by_masks and not numbered:
                 _number_rows(data, family, cells)
                 numbered = True

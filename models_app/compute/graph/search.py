@@ -1,16 +1,16 @@
 """Finds the edges of a Bayesian network from data, and how often they come back when the rows are resampled."""
 
 from dataclasses import dataclass, replace
-from graphlib import TopologicalSorter
 
 import numpy as np
 
-from models_app.compute.arrays import Bools, Ints, plain
+from models_app.compute.arrays import Bools, Floats, Ints, plain
 from models_app.compute.graph.engine import Engine
 from models_app.compute.graph.model import Graph
 from models_app.compute.graph.scores import tally
 from models_app.compute.graph.tables import learn_tables
 from models_app.compute.graph.tabu import space, tabu_search
+from models_app.compute.jit import kernel
 from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress, stage
 
@@ -95,11 +95,27 @@ def _shaken(has: Bools, random: np.random.Generator) -> Bools:
     is dropped, and the variable that it came from loses its parents, which leaves room to turn it round.
     """
     count = len(has)
-    order = TopologicalSorter[int](dict.fromkeys(range(count), ()))
-    for child, parent in np.argwhere(has).tolist():
-        order.add(child, parent)
-    rank = np.argsort(list(order.static_order())).astype(np.float64)
-    moved = random.permutation(count)[: 3 + count // 4]
+    rank, moved = _causal_ranks(has), random.permutation(count)[: 3 + count // 4]
     rank[moved] = random.uniform(-count, 2 * count, len(moved))
     backward = has & (rank[:, None] < rank)
     return has & ~backward & ~backward.any(axis=0, keepdims=True).T
+
+
+@kernel
+def _causal_ranks(has: Bools) -> Floats:
+    """Each variable's place in an order that has parents first (Kahn 1962)."""
+    count, placed = len(has), 0
+    order, waits_for, ranks = np.zeros(count, np.int64), np.zeros(count, np.int64), np.empty(count)
+    for child in range(count):
+        for parent in range(count):
+            waits_for[child] += has[child, parent]
+        if not waits_for[child]:
+            order[placed], placed = child, placed + 1
+    for rank in range(count):
+        ranks[order[rank]] = rank
+        for child in range(count):
+            if has[child, order[rank]]:
+                waits_for[child] -= 1
+                if not waits_for[child]:
+                    order[placed], placed = child, placed + 1
+    return ranks

@@ -13,7 +13,7 @@ def warm_up() -> None:
     no_edges = np.zeros((0, 2), np.int64)
     variables = Graph(("a", "b", "c"), True, np.array([[0, 1], [1, 2]]), named_states=(tuple("0123456789"),) * 3)
     codes = np.array([[0, 0, 1], [1, 1, -1]], np.int32)
-    find_structure(variables, codes, Search(no_edges, no_edges, restarts=0))
+    find_structure(variables, codes, Search(no_edges, no_edges, restarts=1))
     graph = learn_tables(variables, codes, 1.0).graph
     for engine in (Engine(graph), Engine(graph, budget=0)):
         engine.explain()

@@ -58,23 +58,25 @@ def every_number(graph: Graph) -> dict[str, Sheet]:
     if not 0 < sum(cells_shown(graph, factor) for factor in graph.factors) <= _MOST_LISTED_CELLS:
         return {}
     if graph.directed:
-        name, caption, rows = "probabilities", "Each variable's table, given its parents.", _probabilities(graph)
-        schema = {"variable": pl.String, "state": pl.String, "given": pl.String, "probability": pl.Float64}
+        name, caption, frame = "probabilities", "Each variable's table, given its parents.", _probabilities(graph)
     else:
-        name, caption, rows = "potentials", "Each factor's table, or the weights of its features.", _potentials(graph)
+        name, caption = "potentials", "Each factor's table, or the weights of its features."
         schema = {"factor": pl.String, "entry": pl.String, "weight": pl.Float64}
-    columns = dict(zip(schema, zip(*rows, strict=True), strict=True))
-    return {name: Sheet(pl.DataFrame(columns, schema), name.capitalize(), caption, public=True)}
+        frame = pl.DataFrame(dict(zip(schema, zip(*_potentials(graph), strict=True), strict=True)), schema)
+    return {name: Sheet(frame, name.capitalize(), caption, public=True)}
 
 
-def _probabilities(graph: Graph) -> Iterator[tuple[Any, ...]]:
+def _probabilities(graph: Graph) -> pl.DataFrame:
+    variables, states, given = list[str](), list[str](), list[str]()
     for factor in graph.factors:
         *parents, child = factor.scope
-        conditions = _causes(graph, factor) if isinstance(factor, NoisyFactor) else _conditions(graph, parents)
-        cells = zip(
-            product(conditions, graph.states[child]), _distributions(graph, factor).ravel().tolist(), strict=True
-        )
-        yield from ((graph.names[child], state, given, chance) for (given, state), chance in cells)
+        rows = _causes(graph, factor) if isinstance(factor, NoisyFactor) else list(_conditions(graph, parents))
+        own = graph.states[child]
+        variables += [graph.names[child]] * (len(rows) * len(own))
+        states += own * len(rows)
+        given += [row for row in rows for _ in own]
+    chances = np.concatenate([_distributions(graph, factor) for factor in graph.factors], axis=None, dtype=np.float64)
+    return pl.DataFrame({"variable": variables, "state": states, "given": given, "probability": chances})
 
 
 def _potentials(graph: Graph) -> Iterator[tuple[Any, ...]]:
