@@ -51,6 +51,7 @@ def test_a_large_network_is_explored_by_search_through_a_shared_link(new_page, a
     graph = chain(analyst, [f"v{index}" for index in range(400)])
     visitor = new_page()
     visitor.goto(analyst.post(f"{graph['url']}links/", json={}).json()["page"])
+    assert visitor.evaluate("document.getElementById('blanket-node').list.options.length") == 400
     visitor.get_by_label("Find a variable").fill("v300")
     visitor.get_by_label("Find a variable").press("Enter")
     state(visitor, "v301 = yes").click()

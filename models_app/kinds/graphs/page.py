@@ -41,8 +41,9 @@ def page_data(network: Network) -> dict[str, Any]:
             "variables": [{"name": name, "label": label} for name, label in zip(graph.names, labels, strict=True)],
             "edges": graph.edges.tolist(),
             "blank_scopes": network.blank_scopes,
-            # The pickers offer a label only where it stands for one variable.
-            "states": [
+            # The pickers offer a label only where it stands for one variable. They each list `states` in their markup,
+            # so those of a large graph share one list, which the page's script makes from `offered`.
+            "states" if is_whole else "offered": [
                 label if uses[label.casefold()] == 1 and label not in graph.index else name
                 for name, label in zip(graph.names, labels, strict=True)
             ],

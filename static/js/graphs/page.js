@@ -148,7 +148,10 @@ async function focusOn(wanted) {
 function listen() {
   const search = part("search");
   search?.addEventListener("change", () => search.value.trim() && focusOn(search.value));
-  search?.list.append(...(page.states ?? []).map((name) => new Option(name)));
+  search?.list.append(...(page.offered ?? page.states ?? []).map((name) => new Option(name)));
+  for (const picker of page.offered ? document.querySelectorAll('input[list$="-list"]:not(#sensitivity-state)') : []) {
+    if (!picker.list.options.length) picker.setAttribute("list", search.list.id);
+  }
   part("clear")?.addEventListener("click", () => changed(scenario.entries.clear()));
   part("share")?.addEventListener("click", () => {
     part("link").hidden = false;
