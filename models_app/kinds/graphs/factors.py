@@ -20,14 +20,16 @@ from models_app.compute.graph.model import (
 )
 from models_app.formats.assembly import Assembly
 
-_ON = {"yes", "y", "true", "t", "on", "present", "positive", "1"}
-_OFF = {"no", "n", "false", "f", "off", "absent", "negative", "none", "normal", "ok", "0"}
+STATE_WORDS = {
+    "on": ("yes", "y", "true", "t", "on", "present", "positive", "1"),
+    "off": ("no", "n", "false", "f", "off", "absent", "negative", "none", "normal", "ok", "0"),
+}
 
 
 def usually_on(states: Sequence[str]) -> list[str]:
     """The states that mean "on" unless the user says otherwise: by their names, or else all but the first."""
-    on = [state for state in states if state.casefold() in _ON]
-    off = [state for state in states if state.casefold() in _OFF][:1] or states[:1]
+    on = [state for state in states if state.casefold() in STATE_WORDS["on"]]
+    off = [state for state in states if state.casefold() in STATE_WORDS["off"]][:1] or states[:1]
     return on[:1] if on and len(states) == 2 else [state for state in states if state not in off]
 
 

@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
 from models_app.compute.graph.model import NOISY_RULES
+from models_app.kinds.graphs.factors import STATE_WORDS
 from models_app.kinds.graphs.fields import ByName, CellsField
 from models_app.kinds.graphs.learning_options import LearningOptions
 from models_app.kinds.options import Label, LabelsField, Number, Options, Text, UploadField
@@ -52,6 +53,8 @@ class FactorOptions(Options):
 
 
 class GraphOptions(LearningOptions):
+    state_words = STATE_WORDS  # For the editor, which shows the same guess as the states are typed.
+
     edges = Text(
         required=False,
         label="Edges",

@@ -3,8 +3,7 @@ import { completed, Factor, inRows, statusOf } from "./tables.js";
 
 export const MOST_CELLS = 2 ** 20;
 
-const ON = ["yes", "y", "true", "t", "on", "present", "positive", "1"];
-const OFF = ["no", "n", "false", "f", "off", "absent", "negative", "none", "normal", "ok", "0"];
+const { on: ON, off: OFF } = JSON.parse(document.getElementById("state-words").textContent);
 
 class Variable {
   static count = 0;
