@@ -59,7 +59,7 @@ def open_table(description: dict[str, Any], locate: Callable[[], Path]) -> Table
         key = f"{part}_{index}"
         if key not in loaded:
             # Each read goes through the whole footer, so a fit on many columns takes the rest in one.
-            wanted = pl.col(f"^{part}_.*$") if len(loaded) >= _MANY else key
+            wanted = pl.col(f"^{part}_.*$").exclude(*loaded) if len(loaded) >= _MANY else key
             loaded.update(pl.scan_parquet(path(), glob=False).select(wanted).collect().to_dict())
         return loaded[key]
 

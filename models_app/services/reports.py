@@ -1,6 +1,5 @@
 """Reports as the doors serve them: in memory, or stored so that a page never loads more than it shows."""
 
-import io
 from dataclasses import dataclass, replace
 from zipfile import ZipFile
 
@@ -77,9 +76,8 @@ def store_report(report: Report) -> str:
                 archive.writestr(f"figures/{name}", whole.figure_json(name))
             for name, sheet in tables.items():
                 if sheet.frame.height > FIRST_ROWS:
-                    parquet = io.BytesIO()
-                    sheet.frame.write_parquet(parquet, compression="lz4", statistics=False)
-                    archive.writestr(f"tables/{name}", parquet.getbuffer())
+                    with archive.open(f"tables/{name}", "w", force_zip64=True) as member:
+                        sheet.frame.write_parquet(member, compression="lz4", statistics=False)
         return files.store_path("reports", path)
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from models_app.compute.arrays import Floats, Ints
+from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.classify.rows import Rows, block_starts, moments, places, spreads
+from models_app.compute.jit import kernel
 
 # A value this many standard deviations out says no more than that it is far out, and its square stays finite.
 _FARTHEST = 1e100
@@ -27,33 +28,41 @@ class NaiveBayes:
         with np.errstate(divide="ignore"):
             scores = np.tile(np.log(self.prior), (len(rows), 1))
         for column in range(rows.numbers.shape[1]):
-            scores += self._log_density(column, rows.numbers[:, column])
+            self._add_log_density(column, rows.numbers[:, column], scores)
         for cells in places(rows).T:
             scores += self.log_tables[cells]
         return softmax(scores, axis=1)
 
     def contributions(self, rows: Rows) -> Floats:
         """(rows, columns, classes): what each cell adds to the log score of each class."""
-        numbers = [self._log_density(column, values) for column, values in enumerate(rows.numbers.T)]
+        numbers = np.zeros((rows.numbers.shape[1], len(rows), len(self.prior)))
+        for column, values in enumerate(rows.numbers.T):
+            self._add_log_density(column, values, numbers[column])
         return np.stack([*numbers, *self.log_tables[places(rows).T]], axis=1)
 
-    def _log_density(self, column: int, values: Floats) -> Floats:
-        deviations = self.deviations[column]
-        if not deviations.all():
-            return np.zeros((len(values), len(self.prior)))
-        distances = np.clip((values[:, None] - self.means[column]) / deviations, -_FARTHEST, _FARTHEST)
-        return np.nan_to_num(-0.5 * distances**2 - np.log(deviations))
+    def _add_log_density(self, column: int, values: Floats, scores: Floats) -> None:
+        means, deviations = (plain(part[column], np.float64) for part in (self.means, self.deviations))
+        if deviations.all():
+            _add_log_density(plain(values, np.float64), means, deviations, scores)
+
+
+@kernel
+def _add_log_density(values: Floats, means: Floats, deviations: Floats, scores: Floats) -> None:
+    logs = np.log(deviations)
+    for row, value in enumerate(values):
+        for label in range(0 if np.isnan(value) else len(means)):
+            distance = min(abs(value - means[label]) / deviations[label], _FARTHEST)
+            scores[row, label] -= 0.5 * distance**2 + logs[label]
 
 
 def fit_naive_bayes(rows: Rows, labels: Ints, classes: int, smoothing: float) -> NaiveBayes:
     """`smoothing` is added to the count of every category in every class."""
     sizes = np.bincount(labels, minlength=classes)
-    return NaiveBayes(sizes / len(labels), *_normals(rows, labels, sizes), _tables(rows, labels, classes, smoothing))
+    return NaiveBayes(sizes / len(labels), *_normals(rows, labels, classes), _tables(rows, labels, classes, smoothing))
 
 
-def _normals(rows: Rows, labels: Ints, sizes: Ints) -> tuple[Floats, Floats]:
-    groups = np.split(rows.numbers[np.argsort(labels, kind="stable")], np.cumsum(sizes)[:-1])
-    means, squares, counts = (np.stack(part, axis=1) for part in zip(*map(moments, groups), strict=True))
+def _normals(rows: Rows, labels: Ints, classes: int) -> tuple[Floats, Floats]:
+    means, squares, counts = moments(rows.numbers, labels, classes)
     overall_mean, overall_deviation = (values[:, None] for values in spreads(rows.numbers))
     # Each class borrows one row's worth of the variance within classes, so that none collapses onto a single value.
     pooled = squares.sum(axis=1, keepdims=True) / np.maximum(counts - 1, 0).sum(axis=1, keepdims=True).clip(1)

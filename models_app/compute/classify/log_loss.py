@@ -14,8 +14,8 @@ from scipy import sparse
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import vector_kernel
+from models_app.compute.lbfgs import Preconditioner, descend
 from models_app.compute.parallel import parallel_map, spans
-from models_app.compute.tagging.lbfgs import Preconditioner, descend
 
 _MOST_STEPS = 1000
 # The search has settled once two steps lower the loss by less than this share of it.

@@ -41,8 +41,8 @@ class Assessment:
 def stratified_folds(labels: Ints, seed: int) -> Ints:
     """The fold of each row. Every class is dealt round the folds, however few rows it has."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
-    folds = np.empty(len(labels), np.int64)
-    folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % FOLDS
+    folds, narrow = np.empty(len(labels), np.int8), np.min_scalar_type(labels.max())  # Narrow keys sort in one pass.
+    folds[shuffled[np.argsort(labels[shuffled].astype(narrow), kind="stable")]] = np.arange(len(labels)) % FOLDS
     return folds
 
 
@@ -53,7 +53,7 @@ def held_out(predict: Callable[[Ints, Ints], Floats], folds: Ints) -> Floats:
         report_progress(fold / FOLDS, f"Testing on part {fold + 1} of {FOLDS}")
         return predict(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
 
-    by_fold = np.concatenate(parallel_map(run, np.unique(folds).tolist()))
+    by_fold = np.concatenate(parallel_map(run, np.flatnonzero(np.bincount(folds)).tolist()))
     probabilities = np.empty_like(by_fold)
     probabilities[np.argsort(folds, kind="stable")] = by_fold
     return probabilities
@@ -77,14 +77,14 @@ def assess(probabilities: Floats, labels: Ints, curves: int) -> Assessment:
     """With a ROC curve for each of the `curves` largest classes."""
     counts = confusion(labels, probabilities.argmax(axis=1), probabilities.shape[1])
     largest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:curves]).tolist()
-    rocs = tuple(roc(probabilities[:, label], labels, label) for label in largest)
+    rocs = tuple(parallel_map(lambda label: roc(probabilities[:, label], labels, label), largest))
     return Assessment(float(counts.trace() / len(labels)), float(losses(probabilities, labels).mean()), counts, rocs)
 
 
 def roc(scores: Floats, labels: Ints, label: int) -> Roc:
-    order = np.argsort(-scores)
-    last_of_each_score = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-    hits = np.append(0, np.cumsum(labels[order] == label)[last_of_each_score])
+    ranked = np.sort(-scores)
+    last_of_each_score = np.append(np.flatnonzero(np.diff(ranked)), len(ranked) - 1)
+    hits = np.append(0, np.searchsorted(np.sort(-scores[labels == label]), ranked[last_of_each_score], "right"))
     misses = np.append(0, last_of_each_score + 1) - hits
     false_rates, true_rates = misses / misses[-1], hits / hits[-1]
     kept = np.unique(np.searchsorted(false_rates + true_rates, np.linspace(0, 2, _ROC_POINTS)))

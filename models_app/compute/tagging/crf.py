@@ -13,11 +13,11 @@ from scipy import sparse
 
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import bare_kernel, kernel
+from models_app.compute.lbfgs import descend
 from models_app.compute.parallel import parallel_map
 from models_app.compute.progress import report_progress
 from models_app.compute.tagging.conditioning import Conditioner
 from models_app.compute.tagging.features import Views, find_attributes, known_attributes
-from models_app.compute.tagging.lbfgs import descend
 from models_app.compute.tagging.tokens import Tokens, count_transitions, cut_offsets
 from models_app.compute.trellis.layout import Layout
 from models_app.compute.trellis.smoothing import expect

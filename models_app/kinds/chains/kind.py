@@ -66,6 +66,7 @@ def warm_up() -> None:
     describe(fit(Inputs({"text": "abba" * 20, "order": 1, "smoothing": 0.0})))
     log = {"text": "case,time,step\n1,2,a\n1,1,b", "value": "step", "group": "case", "time": "time"}
     fit(Inputs({**log, "order": 1, "smoothing": 0.0}))
+    answer_passage(chain, Inputs({"target": ["b"]}))
     answer_simulation(chain, Inputs({"rows": 1, "length": 2, "seed": 0}))
 
 

@@ -52,7 +52,7 @@ class Predictor:
 def read_labelled(table: Table, options: Mapping[str, Any]) -> Labelled:
     table = table.select(options.get("where"), options.get("recode"))
     target = table.column(options["target"], "target").name
-    coded = encode(table.labels(target, "target"))
+    coded = encode(table.packed_labels(target, "target"))
     if len(coded.names) < 2:
         found = f"only {listed(coded.names)}" if coded.names else "no values"
         raise InputError(f"{quoted(target)} has {found}. A classifier needs two labels or more.", "target")
@@ -92,7 +92,7 @@ def learn_predictors(table: Table, names: Sequence[str]) -> tuple[tuple[Predicto
     predictors, codes = [], []
     for column in map(table.column, names):
         if column.type == "text":
-            coded = encode(table.labels(column.name, "columns"))
+            coded = encode(table.packed_labels(column.name, "columns"))
             predictors.append(Predictor(column.name, "text", coded.names, column.is_id or column.is_prose))
             codes.append(coded.codes)
         else:

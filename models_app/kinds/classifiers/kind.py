@@ -14,6 +14,7 @@ def _warm_up() -> None:
     people, texts = read_text(customers(40).content.decode()), read_text(sentences().content.decode())
     for table, options in (
         (people, {"target": "outcome", "method": "logistic"}),
+        (people, {"target": "outcome", "method": "naive-bayes"}),
         (people, {"target": "outcome", "method": "knn"}),
         (people, {"target": "outcome", "method": "knn", "columns": ["months", "support_calls"]}),
         (texts, {"target": "language", "method": "markov-text"}),
