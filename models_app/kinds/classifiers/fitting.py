@@ -106,13 +106,13 @@ def method_cost(method: str, table: Table, target: str, names: list[str]) -> Cos
     if method == "markov-text":
         return texts.cost(rows * sum(column.mean_length for column in columns), rows, classes)
     cells, weights = rows * len(columns), classes * sum(each.distinct for each in columns if each.type == "text")
-    reading = Cost(0.01 + 1e-3 * len(columns) + 2e-7 * cells + 1e-7 * rows * classes, 120 * (cells + rows * classes))
+    reading = Cost(0.01 + 1e-3 * len(columns) + 1e-7 * cells + 1e-7 * rows * classes, 120 * (cells + rows * classes))
     if method == "knn":
         sizes, gaps = [each.distinct for each in columns if each.type == "text"], sum(each.missing for each in columns)
         return reading + Cost(search_seconds(rows, len(columns) - len(sizes), sizes, rows, gaps), 600 * rows)
     if method == "logistic":
         return reading + Cost(0.03 + cells * (5e-7 + 3e-8 * classes) + 1e-5 * weights, 1200 * weights)
-    return reading + Cost(2e-8 * cells * classes, 80 * weights)
+    return reading + Cost(1e-8 * cells * classes, 80 * weights)
 
 
 def suggest(table: Table) -> Suggestion | None:
