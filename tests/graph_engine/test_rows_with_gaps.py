@@ -34,3 +34,10 @@ def test_rows_with_small_patches_and_with_large_ones_add_up():
     rows = assert_expects_as_brute_force_does(grid(4, 2.0, random.random((16, 2))), codes)
     assert len(rows.weights)
     assert rows.inferred
+
+
+def test_the_plan_for_many_rows_answers_as_that_for_one_does():
+    random = np.random.default_rng(0)
+    engine = Engine(grid(11, 2.0, random.random((121, 2))))
+    codes = np.where(random.random((400, 121)) < 0.5, -1, random.integers(2, size=(400, 121)))
+    assert engine.classify(60, codes).probabilities[:5] == pytest.approx(engine.classify(60, codes[:5]).probabilities)

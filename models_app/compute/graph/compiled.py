@@ -25,6 +25,9 @@ CELL_BUDGET = 2**28
 QUICKER_THAN_PLANNING = 0.02
 
 _SECONDS_PER_BUDGET_CELL = 1e-7
+_FEW_QUERIES, _MANY_QUERIES = 3, 30
+"""How many queries' time goes into a plan for single questions, and into one for many rows."""
+_MANY_ROWS = 300
 _PLANS_KEPT = 4
 _MOST_SLICED_CELLS = 2**20
 _NARROWED_SHARE = 16
@@ -49,6 +52,11 @@ class CompiledGraph:
     def solver(self) -> Solver:
         """For any evidence, or none."""
         return self._solver_for(self.budget)
+
+    @cached_property
+    def _solver_for_many(self) -> Solver:
+        better = self._solver_for(self.budget, queries=_MANY_QUERIES)
+        return better if isinstance(better, JunctionTree) and better.seconds() < self.seconds else self.solver
 
     @property
     def exact(self) -> bool:
@@ -108,6 +116,8 @@ class CompiledGraph:
         seen = np.flatnonzero((codes >= 0).any(axis=0)).tolist()
         problem = self.pose(NO_EVIDENCE, [*about, *seen], np.flatnonzero((codes >= 0).all(axis=0)).tolist())
         rows = problem.rows(seen, codes[:, seen])
+        if self.exact and len(rows) >= _MANY_ROWS:
+            return replace(problem, solver=self._solver_for_many), rows
         if isinstance(problem.solver, Propagation) and (tree := plan_roughly(self.potentials.flat)):
             sliced = JunctionTree.sized(tree, self.potentials.flat, rows >= 0)
             if sliced.cells <= min(self.budget, _MOST_SLICED_CELLS):
@@ -126,9 +136,11 @@ class CompiledGraph:
             raise InputError("The factors contradict one another: every combination of states is impossible.")
         raise InputError("This evidence is impossible: the model gives it a probability of zero.", "evidence")
 
-    def _solver_for(self, budget: int, fixed: Collection[int] = (), cut: Collection[int] = ()) -> Solver:
+    def _solver_for(
+        self, budget: int, fixed: Collection[int] = (), cut: Collection[int] = (), queries: int = _FEW_QUERIES
+    ) -> Solver:
         scopes = self.potentials.flat
-        if tree := plan(scopes, _chosen(fixed, len(scopes.sizes)), _chosen(cut, len(scopes.bounds) - 1)):
+        if tree := plan(scopes, _chosen(fixed, len(scopes.sizes)), _chosen(cut, len(scopes.bounds) - 1), queries):
             exact = JunctionTree.sized(tree, scopes, np.zeros((1, len(scopes.sizes)), bool))
             if exact.cells <= budget and exact.seconds() <= max(budget * _SECONDS_PER_BUDGET_CELL, 1):
                 return exact

@@ -25,6 +25,8 @@ class Leaves(NamedTuple):
 def elimination_orders(leaves: Leaves, sizes: Ints) -> Iterator[Ints]:
     """The usual best first. Once a rule has run into a clique beyond all hope, the weaker ones are not tried."""
     for rule in (_EDGES_ADDED, _WEIGHT_ADDED, _CELLS):
+        if rule == _WEIGHT_ADDED and (sizes == sizes[:1]).all():  # It would give the same order again.
+            continue
         order = np.empty(len(sizes), np.int64)
         if not _greedy(*leaves, sizes, rule, order):
             break

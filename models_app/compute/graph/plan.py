@@ -22,8 +22,6 @@ SUMMED, SHARED = 2, 3
 _MOST_VARIABLES = 40
 _MOST_ROUGH_NUMBERS = 2**20
 _HOPELESS = 1e3
-_PLANNING_PER_QUERY = 3
-"""A better tree is looked for only about as long as this many queries would take."""
 _MOST_PLANNING_SECONDS = 0.4
 _SECONDS_PER_DRAFTED_LEAF, _SECONDS_PER_DRAFT = 5e-6, 1e-4
 _SECONDS_PER_ROTATION = 7e-8
@@ -57,18 +55,19 @@ class _Draft(NamedTuple):
         return float(self.costs.sum())
 
 
-def plan(scopes: Scopes, fixed: Bools, cut: Bools) -> Tree | None:
+def plan(scopes: Scopes, fixed: Bools, cut: Bools, queries: int) -> Tree | None:
     """A cheap tree for the tables, or None where every one tried is hopeless. The last table must be the constant 1.
 
     fixed: which variables will always be observed, and so join no tables together. cut: which tables are constant.
+    queries: a better tree is looked for only about as long as this many would take.
     """
     leaves, best, least = _leaves(scopes, fixed, cut), None, _HOPELESS
     for order in elimination_orders(leaves, scopes.sizes):
         if (draft := _draft(leaves, scopes.sizes, order, _MOST_VARIABLES)) and (seconds := draft.seconds) < least:
             best, least = draft, seconds
-        if _PLANNING_PER_QUERY * least < _SECONDS_PER_DRAFT + _SECONDS_PER_DRAFTED_LEAF * len(leaves.bounds):
+        if queries * least < _SECONDS_PER_DRAFT + _SECONDS_PER_DRAFTED_LEAF * len(leaves.bounds):
             break
-    return _finish(_improve(best, least, scopes.sizes), scopes) if best else None
+    return _finish(_improve(best, queries * least, scopes.sizes), scopes) if best else None
 
 
 def plan_roughly(scopes: Scopes) -> Tree | None:
@@ -163,8 +162,8 @@ def _eliminate(variables: Ints, bounds: Ints, sizes: Ints, order: Ints, widest: 
 
 
 def _improve(draft: _Draft, seconds: float, sizes: Ints) -> _Draft:
-    """Anneal, and keep the best tree seen."""
-    nodes, allowed = len(draft.children), min(_PLANNING_PER_QUERY * seconds, _MOST_PLANNING_SECONDS)
+    """Anneal for about that long, and keep the best tree seen."""
+    nodes, allowed = len(draft.children), min(seconds, _MOST_PLANNING_SECONDS)
     sweeps = min(round(allowed / _SECONDS_PER_ROTATION / nodes / len(_HEATS)), 2000)
     if not sweeps:
         return draft
