@@ -55,7 +55,7 @@ def computing_alone(scenario, slow):
             options = kind.options.parse(given | ({"file": ContentFile(file.content, file.name)} if file else {}))
             kind.describe(kind.fit(Inputs(options, table, file)))
 
-        return best_time(compute, repeats=1, warm=False) if slow else best_time(compute, repeats=2)
+        return best_time(compute, repeats=1 if slow else 4)
 
 
 def bound(job, seconds, against, against_seconds, goal, **details):
@@ -118,15 +118,18 @@ def model_goals(name):
     heaviest = max(max(visit.figures) for visit in visits) / 1e6
     yield [Row("largest figure", peer="2 MB", ratio=heaviest / 2, goal=1, at_most=True)]
     seconds, megabytes = huge.spent["fit"]
-    alone = computing_alone(scenarios[2], slow=seconds > 5)
+    alone = computing_alone(scenarios[2], slow=seconds > 1)
     fit = f"fit of {most}, less a wait for the queue"
     yield [bound(fit, max(seconds - QUEUE_WAIT, 1e-3), "loading and computing", alone, 1.25, megabytes=megabytes)]
     yield from growth(big, huge, most)
 
 
 def small_question(door, url, job, arguments):
-    empty = site().latency(door, f"{site().server.url}/api/v1/me/", repeats=60)
-    seconds = site().latency(door, url, arguments | {"version": 1}, repeats=60)
+    """In turn with the empty request, so that both meet the same noise."""
+    requests = (f"{site().server.url}/api/v1/me/", None), (url, arguments | {"version": 1})
+    empty, seconds = np.median(
+        [[site().latency(door, *request, repeats=15) for request in requests] for _ in range(7)], 0
+    )
     return bound(f"small {job}, {door}", seconds, "an empty request", empty, 3)
 
 

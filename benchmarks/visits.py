@@ -86,9 +86,11 @@ class Visit:
     def __init__(self):
         self.api, self.spent, self.figures, self.answer = site().api, {}, [0], None
 
-    def timed(self, job, function):
-        """The quicker of two goes, and the greater memory."""
-        results, seconds, megabytes = zip(*(site().measured(function) for _ in range(2)), strict=True)
+    def timed(self, job, function, most_goes=2):
+        """The least time and the greatest memory. Only what takes under a second gets more than two goes."""
+        goes = [site().measured(function) for _ in range(2)]
+        goes += [site().measured(function) for _ in range(2, most_goes) if goes[1][1] < 1]
+        results, seconds, megabytes = zip(*goes, strict=True)
         self.spent[job] = Spent(min(seconds), max(megabytes))
         return results[0]
 
@@ -126,7 +128,7 @@ def visit_model(scenario, kind):
     visit = Visit()
     assert scenario.table is None or scenario.csv, "written before the clock starts"
     fit, dataset = visit.timed("upload", lambda: site().fit(scenario))
-    visit.answer = visit.timed("fit", fit)
+    visit.answer = visit.timed("fit", fit, most_goes=5)
     _look_at(visit)
     _move(visit, kind)
     for name, given in [*scenario.small.items(), *scenario.large.items()]:

@@ -101,6 +101,16 @@ def to_json(value: Any) -> bytes:
     return orjson.dumps(value, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
 
+def json_rows(frame: pl.DataFrame) -> Any:
+    """A table's rows for `to_json`. polars writes many plain cells far faster than Python can, and in the same way."""
+    is_long = frame.height * frame.width > 500
+    if is_long and all(
+        dtype.is_integer() or dtype in (pl.Float64, pl.String, pl.Boolean, pl.Enum) for dtype in frame.dtypes
+    ):
+        return orjson.Fragment(frame.write_json())
+    return frame.to_dicts()
+
+
 def _listed(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()

@@ -21,6 +21,7 @@ from models_app.api.schema import FILE, VERSION
 from models_app.api.shapes import ANSWERS, AnswerSerializer, respond
 from models_app.compute.errors import InputError, listed
 from models_app.models import Caller, Role
+from models_app.report import json_rows
 from models_app.services import answers, datasets
 from models_app.services.answers import Answer
 from models_app.services.arguments import Placement
@@ -104,7 +105,7 @@ class ReportRoutes(Routes):
             return download(csv_chunks(served.frame(table)), f"{table}.csv", "text/csv; charset=utf-8")
         pages = TablePages()
         pages.paginate_queryset(range(served.counts.get(table, 0)), request)
-        return pages.get_paginated_response(served.rows(table, pages.offset or 0, pages.limit or 0).to_dicts())
+        return pages.get_paginated_response(json_rows(served.rows(table, pages.offset or 0, pages.limit or 0)))
 
     @extend_schema(summary="A figure, as plotly JSON", parameters=[VERSION], responses={200: {"type": "object"}})
     @action(detail=True, url_path="figures/<slug:figure>")

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from models_app.models import Dataset, Job, Role, SavedModel
 from models_app.models.base import Item
+from models_app.report import json_rows
 from models_app.services.answers import Answer
 from models_app.services.reports import Served
 
@@ -204,7 +205,7 @@ def _report_body(answer: Answer, served: Served | None, site: str) -> dict[str, 
         name: {
             "title": sheet.title,
             "count": served.counts[name],
-            "rows": sheet.frame.to_dicts(),
+            "rows": json_rows(sheet.frame),
             "url": url("tables", name),
         }
         for name, sheet in report.tables.items()

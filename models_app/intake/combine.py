@@ -48,5 +48,6 @@ def combine(names: list[str], drafts: list[Draft]) -> Draft:
         roles=roles,
         understood=[f"{len(drafts):,} files", *list(understood)[:12]],
         notes=notes[:20] + [f"The other files have {len(notes) - 20:,} more notes of this kind."] * (len(notes) > 20),
+        file_column=source,
         typed=all(draft.typed for draft in drafts),
     )

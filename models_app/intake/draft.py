@@ -21,6 +21,8 @@ class Draft:
     """Named columns of trimmed text, in which an empty cell is null. `Table` and `Conventions` describe the rest.
 
     end: the row of the grid at which the data stops, and any footer begins.
+    may_hold_totals: it was laid out for people to read, as a sheet or a text file may be.
+    file_column: where several files were read, the column that names each row's.
     """
 
     frame: pl.DataFrame
@@ -33,6 +35,8 @@ class Draft:
     likely_decimal: str | None = "."
     typed: bool = False
     end: int = 0
+    may_hold_totals: bool = False
+    file_column: str | None = None
 
 
 def cell_text(value: object) -> str:

@@ -57,7 +57,7 @@ def read_grid(frame: pl.DataFrame, overrides: Overrides, head: Head | None = Non
         frame = frame.slice(_is_used(frame).arg_max() or 0)
         head = find_head(sampled_rows(frame), overrides)
 
-    draft = Draft(frame, has_header=head.has_header)
+    draft = Draft(frame, has_header=head.has_header, may_hold_totals=True)
     titles = [row for row in rows_of(frame.head(head.start)) if any(row)]
     if titles:
         draft.understood.append(f"{counted(len(titles), 'title row')} skipped, from {_shown(titles[0])}")
@@ -200,16 +200,18 @@ def _as_remark(last: Row, body: Sequence[Row], apart: bool) -> str | None:
     return "is a remark" if (stands_out and filled(body[0]) > 1) or _REMARK.fullmatch(first) else None
 
 
-def subtotal_notes(columns: Sequence[Profiled]) -> list[str]:
-    notes = []
-    for each in columns[:3] if len(columns) > 1 else ():
+def subtotal_notes(columns: Sequence[Profiled], file_column: str | None) -> list[str]:
+    own, notes = [each for each in columns if each.column.name != file_column], []
+    for each in own[:3] if len(own) > 1 else ():
         holds_words = each.column.type == "text" or each.column.strays
         if holds_words and (says_total := each.cells.entries.is_in(_TOTAL_CELLS)).any():
             places = each.cells.spread(says_total).arg_true()
-            word = quoted(each.cells.rows(places)[0])
+            word, row = quoted(each.cells.rows(places)[0]), f"Row {places[0] + 1:,}"
+            for files in (other.cells.whole for other in columns if other.column.name == file_column):
+                row = f"In {quoted(files[places[0]])}: Row {(files[: places[0] + 1] == files[places[0]]).sum():,}"
             others = f", as {counted(len(places) - 1, 'other row does', 'other rows do')}" * (len(places) > 1)
             notes.append(
-                f"Row {places[0] + 1:,} has {word} in {quoted(each.column.name)}{others}, and was kept. "
+                f"{row} has {word} in {quoted(each.column.name)}{others}, and was kept. "
                 "If it sums other rows, leave it out with a filter."
             )
     return notes

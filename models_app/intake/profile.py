@@ -194,9 +194,9 @@ def _measured_column(
     strays = reading.values.null_count() - cells.null_count()
     if values.is_empty() or 3 * strays > len(values) or (strays and named_as_id):
         return None
-    numbers = values.to_physical()
-    some = numbers.gather_every(len(numbers) // 50_000 * 2 + 1).to_numpy()
-    whole = type_ == "number" and _are_whole(some) and (len(some) == len(numbers) or _are_whole(numbers.to_numpy()))
+    numbers, stride = values if type_ == "number" else values.to_physical(), len(values) // 50_000 * 2 + 1
+    some = (numbers.gather_every(stride) if stride > 1 else numbers).to_numpy()
+    whole = type_ == "number" and _are_whole(some) and (stride == 1 or _are_whole(numbers.to_numpy()))
     distinct = marked.distinct - len(marks)
     notes = []
     if strays:

@@ -129,7 +129,7 @@ def _table(draft: Draft, overrides: Overrides) -> Table:
     else:
         profiled = [profile_verbatim(cells, draft.layout, draft.roles) for cells in draft.frame]
     by_name = {each.column.name: each for each in profiled}
-    subtotals = subtotal_notes(profiled) if draft.layout == "table" else []
+    subtotals = subtotal_notes(profiled, draft.file_column) if draft.may_hold_totals else []
     return Table(
         draft.frame.height,
         tuple(each.column for each in profiled),

@@ -54,9 +54,9 @@ def read_json(data: bytes, overrides: Overrides) -> Draft:
 def _json_lines(data: bytes) -> Iterator[Any]:
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"), 1):
         try:
-            if text := line.strip():
-                value, end = _DECODER.raw_decode(text)
-                yield value if end == len(text) else _DECODER.decode(text)  # which names what is left over
+            if not line.isspace():
+                value, end = _DECODER.raw_decode(line, len(line) - len(line.lstrip()))
+                yield _DECODER.decode(line) if line[end:].strip() else value  # which names what is left over
         except json.JSONDecodeError as error:
             raise InputError(f"Line {number:,} is not valid JSON: {error.msg} at column {error.colno}.") from error
 
@@ -115,33 +115,57 @@ def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
 
 def read_records(records: Iterable[Any]) -> Draft:
     """A nested object gives columns such as `user.id`, and a list a run of steps such as `a > b`."""
-    remaining, frames, height = iter(records), [], 0
+    remaining, fields, height = iter(records), _Field(), 0
     while batch := list(islice(remaining, BATCH)):
         for place, record in enumerate(batch, height + 1) if set(map(type, batch)) != {dict} else ():
             if not isinstance(record, Mapping):
                 raise InputError(f"Row {place:,} is {quoted(record)}, where the others are objects with named values.")
+        fields.add_objects(batch, height)
         height += len(batch)
-        frames.append(pl.DataFrame(dict(_columns(batch, "", height))))
-    if not frames or not any(frame.width for frame in frames):
+    columns = list(fields.columns("", height))
+    if not columns:
         raise InputError("There are no rows: the data is empty.")
-    frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal")
-    check_size(*frame.shape)
-    frame.columns = distinct_names(map(cell_text, frame.columns))
-    return Draft(frame, typed=True)
+    check_size(height, len(columns))
+    names = distinct_names(name for name, _ in columns)
+    return Draft(pl.DataFrame({name: cells for name, (_, cells) in zip(names, columns, strict=True)}), typed=True)
 
 
-def _columns(records: list[Any], prefix: str, height: int) -> Iterator[tuple[str, pl.Series]]:
-    keys = dict.fromkeys(chain.from_iterable(records))
-    check_size(height, len(keys))
-    for key in keys:
-        values = [record.get(key) for record in records]
-        name = cell_text(f"{prefix}{key}")
+class _Field:
+    """All that has stood under one key: plain cells, and the fields of any objects."""
+
+    def __init__(self) -> None:
+        self.cells: pl.Series | None = None
+        self.within: dict[Any, _Field] = {}
+        self.held_objects = False
+
+    def add_objects(self, records: list[Any], start: int) -> None:
+        keys = dict.fromkeys(chain.from_iterable(records))
+        check_size(start + len(records), len(self.within.keys() | keys.keys()))
+        for key in keys:
+            self.within.setdefault(key, _Field()).add([record.get(key) for record in records], start)
+
+    def add(self, values: list[Any], start: int) -> None:
         if dict in set(map(type, values)):
-            yield from _columns([value if isinstance(value, dict) else {} for value in values], f"{name}.", height)
+            self.held_objects = True
+            self.add_objects([value if isinstance(value, dict) else {} for value in values], start)
             values = [None if isinstance(value, dict) else value for value in values]
-            if all(value is None for value in values):
-                continue
-        yield name, _cells(values)
+        cells = _cells(values)
+        self.cells = cells if self.cells is None and not start else self._up_to(start).append(cells)
+
+    def columns(self, prefix: str, height: int) -> Iterator[tuple[str, pl.Series]]:
+        for key, field in self.within.items():
+            name, cells = cell_text(f"{prefix}{key}"), field._up_to(height)
+            yield from field.columns(f"{name}.", height)
+            if not field.held_objects or cells.null_count() < height:
+                yield name, cells
+
+    def _up_to(self, height: int) -> pl.Series:
+        cells = pl.Series(dtype=pl.String) if self.cells is None else self.cells
+        return (
+            cells
+            if len(cells) == height
+            else cells.append(pl.repeat(None, height - len(cells), dtype=pl.String, eager=True))
+        )
 
 
 def _cells(values: list[Any]) -> pl.Series:

@@ -13,6 +13,7 @@ from models_app.compute.errors import InputError, listed
 from models_app.intake.read import table_from_rows
 from models_app.intake.table import Table
 from models_app.kinds.contract import Inputs
+from models_app.kinds.named_columns import named_column
 from models_app.kinds.options import ColumnsField, DatasetField, Options
 from models_app.report import Sheet
 from models_app.wording import counted, percent
@@ -77,10 +78,10 @@ def prediction_sheets(
     table: Table, keep: Sequence[str], labels: Sequence[str], winners: Ints, probabilities: Floats, **more: Any
 ) -> dict[str, Sheet]:
     """probabilities: (rows, labels). A winner of -1 is no label. `more` are further columns of the predictions."""
-    rows, names = table.row_numbers, pl.Series("label", labels, pl.String)
+    rows, names = table.row_numbers, (*labels, None)
     predictions = {
         "row": rows,
-        "label": names.gather(pl.Series(winners).replace(-1, None) if winners.min() < 0 else winners),
+        "label": named_column("label", names, winners),
         "probability": probabilities[np.arange(len(winners)), winners],
         **more,
     }
@@ -89,7 +90,7 @@ def prediction_sheets(
         predictions[f"{name} (given)" if name in predictions else name] = table.text(name)
     every = {
         "row": np.repeat(rows.to_numpy(), len(labels)),
-        "label": names.gather(np.tile(np.arange(len(labels)), len(rows))),
+        "label": named_column("label", names, np.tile(np.arange(len(labels), dtype=np.uint32), len(rows))),
         "probability": probabilities.ravel(),
     }
     return {

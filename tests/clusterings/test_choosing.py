@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pytest
 from sklearn.datasets import make_blobs
 
 from models_app.compute.cluster.choosing import try_counts
@@ -33,3 +34,9 @@ def test_the_search_stops_once_the_score_has_fallen():
 
 def test_repeated_values_do_not_draw_the_search_on():
     assert tried(np.random.default_rng(0).integers(7, size=(900, 2))).counts[-1] == 20
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_one_bell_curve_is_not_cut_into_dozens_of_clusters(width, seed):
+    assert tried(np.random.default_rng(seed).normal(size=(1500, width))).best <= 20

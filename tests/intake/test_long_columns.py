@@ -8,9 +8,10 @@ import orjson
 import polars as pl
 import pytest
 
+from models_app.compute.errors import InputError
 from models_app.compute.numbering import number_hashes
 from models_app.compute.survey import has_tidy_cells
-from models_app.intake import packing
+from models_app.intake import packing, records
 from models_app.intake.cases import Variable, cases_of, variable_of
 from models_app.intake.sequences.read import Wanted, read_table
 from models_app.intake.sequences.roles import Roles
@@ -128,3 +129,29 @@ def test_the_steps_of_a_panel_and_of_paths_are_tidied_together(read, copies):
         sequences = read_table(table, roles, Wanted())
         steps = [step for step in sequences.observed.series("step") if step]
         assert steps == ["rain", "rain", "rain", "sun", "rain", "sun", "rain", "sun"] * copies
+
+
+@pytest.mark.parametrize("batch", [1, 2, 3, 100])
+def test_json_has_the_same_rows_and_columns_wherever_its_batches_end(read, contents, monkeypatch, batch):
+    monkeypatch.setattr(records, "BATCH", batch)
+    rows = [
+        {"n": 1, "user": None, "s": "a"},
+        {},
+        {},
+        {},
+        {"user": {"name": "Ann"}},
+        {"user": {"age": 3}, "user.age": 4},
+    ]
+    found = contents(read(orjson.dumps([*rows, {"user": None}]), "rows.json"))
+    assert list(found) == ["n", "user.name", "user.age", "s", "user.age_2"]
+    assert found["user.age"] == [None] * 5 + [3, None] and found["s"] == ["a"] + [None] * 6
+
+
+def test_a_fault_in_json_lines_is_placed_as_the_line_was_typed(read):
+    with pytest.raises(InputError, match="Line 2 .* column 12"):
+        read('{"a":1}\n   {"a":1} x\n', "rows.jsonl")
+
+
+def test_a_subtotal_in_one_of_several_files_is_named_by_its_own_row(read):
+    table = read({"a.csv": "region,n\nN,1\nS,2\nE,3", "b.csv": "region,n\nN,1\nTotal,2\nE,3\nW,4"})
+    assert any(note.startswith("In 'b.csv': Row 2 has 'Total'") for note in table.notes)

@@ -23,6 +23,7 @@ _STRIDE = 1.2
 _FALL = 0.02
 # Silhouettes rise for no good reason as clusters shrink towards a single value each.
 _FEWEST_DISTINCT_EACH = 15
+_STRONG = 0.7
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Trials:
     def best(self) -> int:
         return int(self.counts[np.nan_to_num(self.silhouettes, nan=-np.inf).argmax()])
 
+    @property
+    def highest(self) -> float:
+        return float(np.nan_to_num(self.silhouettes, nan=-1).max())
+
 
 def trial_size(pair_seconds: float) -> int:
     return int(np.clip(np.sqrt(_MATRIX_SECONDS / pair_seconds), 60, _MOST_POINTS))
@@ -46,6 +51,7 @@ def try_counts(points: Points, fit: Callable[[Points, int], Partition], most: in
     """From 2 clusters to `most`, but never so many that they average under two points.
 
     Without a `most`, it goes on past the usual one in strides while the score holds up, then closes in on the best.
+    What it finds there counts only if it stands out.
     """
     require_distinct(points, 2)
     if len(points) > (size := trial_size(points.pair_seconds)):
@@ -68,10 +74,15 @@ def try_counts(points: Points, fit: Callable[[Points, int], Partition], most: in
         scores.update(zip(counts, parallel_map(score, counts), strict=True))
         return Trials(np.array(sorted(scores)), np.array([scores[count] for count in sorted(scores)]), len(points))
 
-    trials = attempt(range(2, last + 1))
+    usual = trials = attempt(range(2, last + 1))
     while not most and (counts := _strides(trials, farthest) or _gaps_beside_best(trials)):
         trials = attempt(counts)
-    return trials
+    return trials if trials.best <= last or _stands_out(trials.highest, usual.highest) else usual
+
+
+def _stands_out(score: float, usual: float) -> bool:
+    """Without any clusters, the score still creeps up with their number, by up to about 0.03."""
+    return score >= _STRONG or score - usual >= max(0.04, 0.1 * usual)
 
 
 def _strides(trials: Trials, farthest: int) -> list[int]:

@@ -18,3 +18,12 @@ def warm_up() -> None:
     for engine in (Engine(graph), Engine(graph, budget=0)):
         engine.explain()
         engine.sample(1, 0, Evidence({1: 0}))
+    _plan_a_grid()
+
+
+def _plan_a_grid() -> None:
+    """Only a graph with costly cliques has its tree annealed."""
+    places = np.arange(81).reshape(9, 9)
+    edges = np.concatenate([np.c_[grid[:-1].ravel(), grid[1:].ravel()] for grid in (places, places.T)])
+    grid = Graph(tuple(map(str, range(places.size))), True, edges, named_states=(tuple("012"),) * places.size)
+    Engine(learn_tables(grid, np.zeros((1, places.size), np.int32), 1.0).graph).explain()

@@ -95,7 +95,8 @@ def _notes(model: Clustering) -> list[str]:
         sample = f", on a sample of {trials.points:,} rows" if trials.points < len(model.used) else ""
         last = int(trials.counts[-1])
         more = " It is at the end of that range, so more may be better still." if trials.best == last else ""
-        notes.append(f"Of 2 to {last} clusters, {trials.best} had the best silhouette{sample}.{more}")
+        tried = f"{len(trials.counts)} numbers from " * (len(trials.counts) < last - 1)
+        notes.append(f"Of {tried}2 to {last} clusters, {trials.best} had the best silhouette{sample}.{more}")
     if partition.sample:
         what = "The starts were compared" if partition.medoids is None else "Swaps of centres were estimated"
         notes.append(f"{what} on a sample of {partition.sample:,} rows, and the best was refined on all of them.")

@@ -110,7 +110,8 @@ def estimate(inputs: Inputs) -> Cost:
     clusters = options.get("max_clusters", USUAL_MOST) if automatic else options["clusters"]
     seconds = 0.02 + rows * (width * 4e-8 + stored * 2e-9) + _search_seconds(options, rows, clusters, pair)
     if automatic:
-        seconds += clusters * _search_seconds(options, min(rows, trial_size(pair)), clusters // 2, pair)
+        tries = clusters if "max_clusters" in options else 2 * clusters  # It may go on in strides.
+        seconds += tries * _search_seconds(options, min(rows, trial_size(pair)), clusters // 2, pair)
     if metric == "precomputed":
         seconds += 5e-11 * min(rows, width) ** 3 + 1e-3 * width
     per_row = 200 + stored + 56 * width + (48 * clusters if options["method"] == "fuzzy" else 0)

@@ -34,12 +34,20 @@ def estimate(inputs: Inputs) -> Cost:
     reading = _reading_cost(inputs)
     if inputs.table:
         return reading + estimate_learning(inputs)
-    if not inputs.file and (not inputs.options.get("factors") or inputs.options.get("directed")):
+    if not inputs.file and (not inputs.options.get("factors") or _begins_directed(inputs.options)):
         return reading
     if reading.seconds > _QUICK_TO_READ:
         return reading + _UNKNOWN_INFERENCE
     network = fit(inputs)
     return reading if network.graph.directed or network.tables_needed else reading + inference_cost(network)
+
+
+def _begins_directed(options: dict[str, Any]) -> bool:
+    """One arrow makes a graph directed, or else refused."""
+    try:
+        return bool(options.get("directed") or read_edges(options.get("edges", "")[:200].partition("\n")[0]).directed)
+    except InputError:
+        return False
 
 
 def _reading_cost(inputs: Inputs) -> Cost:
