@@ -148,7 +148,7 @@ def test_json_has_the_same_rows_and_columns_wherever_its_batches_end(read, conte
 
 
 def test_a_fault_in_json_lines_is_placed_as_the_line_was_typed(read):
-    with pytest.raises(InputError, match="Line 2 .* column 12"):
+    with pytest.raises(InputError, match=r"Line 2 .* column 12"):
         read('{"a":1}\n   {"a":1} x\n', "rows.jsonl")
 
 

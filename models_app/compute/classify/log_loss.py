@@ -5,7 +5,6 @@ The preconditioner holds each class's curvature along the principal axes of the 
 then cost no extra steps.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,7 +14,8 @@ from scipy import sparse
 from models_app.compute.arrays import Floats, Ints, plain
 from models_app.compute.jit import vector_kernel
 from models_app.compute.lbfgs import Preconditioner, descend
-from models_app.compute.parallel import parallel_map, spans
+from models_app.compute.parallel import spans
+from models_app.compute.sums import summed
 
 _MOST_STEPS = 1000
 # The search has settled once two steps lower the loss by less than this share of it.
@@ -23,8 +23,6 @@ _TOLERANCE = 1e-6
 # Where rows are all but certain, their curvature says little of how far it is safe to step.
 _LEAST_CURVATURE = 0.1
 _BATCH_CELLS = 2**16
-_BATCHES_A_TASK = 4
-_MOST_TASKS = 8
 _MOST_NUMBERS_TURNED = 384
 _MOST_PLACES_TURNED = 128
 
@@ -80,7 +78,7 @@ def least_log_loss(
 
     def loss(position: Floats) -> tuple[float, Floats]:
         np.add(start, position.reshape(start.shape), out=weights)
-        value, gradient = _total(batch_loss, batches)
+        value, gradient = summed(batch_loss, batches)
         gradient[1:] += penalty * weights[1:]
         return float(value + penalty / 2 * np.vdot(weights[1:], weights[1:])), gradient.ravel()
 
@@ -106,20 +104,6 @@ def _batches(numbers: Floats, cells: Ints, places: int, labels: Ints, size: int)
     return [batch(*span) for span in spans(len(labels), size)]
 
 
-def _total(terms: Callable[[_Batch], Sequence[float | Floats]], batches: list[_Batch]) -> list[Floats]:
-    """The sum over the batches of each of their terms."""
-
-    def add_up(span: tuple[int, int]) -> list[Floats]:
-        totals = list(map(np.asarray, terms(batches[span[0]])))
-        for batch in batches[span[0] + 1 : span[1]]:
-            for total, term in zip(totals, terms(batch), strict=True):
-                total += term
-        return totals
-
-    parts = parallel_map(add_up, spans(len(batches), max(_BATCHES_A_TASK, -(-len(batches) // _MOST_TASKS))))
-    return [sum(rest, first) for first, *rest in zip(*parts, strict=True)]
-
-
 def _commonest_features(width: int, counts: Ints) -> Ints:
     places = np.sort(np.argsort(-counts, kind="stable")[:_MOST_PLACES_TURNED])
     return np.r_[np.arange(1, width)[:_MOST_NUMBERS_TURNED], width + places]
@@ -130,7 +114,7 @@ def _principal_axes(batches: list[_Batch], features: Ints) -> Floats:
         values = batch.dense(features)
         return len(values), values.sum(axis=0), values.T @ values
 
-    count, sums, products = _total(moments, batches)
+    count, sums, products = summed(moments, batches)
     return np.linalg.eigh(products - np.outer(sums, sums / count))[1]
 
 
@@ -144,7 +128,7 @@ def _preconditioner(
         along_axes *= along_axes
         return batch.sums(curvature), batch.sums(curvature, squared=True), along_axes.T @ curvature
 
-    sums, squares, squares_along_axes = _total(moments, batches)
+    sums, squares, squares_along_axes = summed(moments, batches)
     masses = sums[0] + _LEAST_CURVATURE
     # Features are measured from the middle of each class's doubtful rows, which unties them from its intercept.
     middles = sums / masses

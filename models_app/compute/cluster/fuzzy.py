@@ -1,6 +1,6 @@
 """Fuzzy c-means (Bezdek 1981): every point belongs to every cluster, by degrees."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from models_app.compute.cluster.partition import Partition, assign
 from models_app.compute.distances import Points, pairwise
 from models_app.compute.errors import InputError
 from models_app.compute.jit import kernel
-from models_app.compute.parallel import parallel_map, spans
+from models_app.compute.parallel import spans
 from models_app.compute.progress import report_progress, stage
+from models_app.compute.sums import summed
 
 _MOST_LEAPS = 250
 _LONGEST_STRIDE = 30
-_PARTS_A_TASK = 4
 # The centres have settled once they move by less than this share of a typical distance from point to centre.
 _TOLERANCE = 1e-5
 
@@ -31,10 +31,7 @@ def fuzzy_c_means(
     parts = [points[first:last] for first, last in spans(len(points), max(256, 2**16 // clusters))]
 
     def move(means: Floats) -> tuple[Floats, float]:
-        def add_up(span: tuple[int, int]) -> list[Floats]:
-            return _added(_weighted_sums(means, fuzziness, part) for part in parts[slice(*span)])
-
-        moments, masses, cost = _added(parallel_map(add_up, spans(len(parts), _PARTS_A_TASK)))
+        moments, masses, cost = summed(lambda part: _weighted_sums(means, fuzziness, part), parts)
         return moments / masses[:, None], float(cost)
 
     with stage(0.3, 1.0):
@@ -93,10 +90,6 @@ def _weighted_sums(means: Floats, fuzziness: float, points: Points) -> tuple[Flo
     scales = totals**-fuzziness
     weights *= shares
     return weights @ (points.values * scales[:, None]), weights @ scales, least @ (totals * scales)
-
-
-def _added(terms: Iterable[Sequence[Floats]]) -> list[Floats]:
-    return [np.sum(each, axis=0) for each in zip(*terms, strict=True)]
 
 
 @kernel
