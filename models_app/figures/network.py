@@ -179,7 +179,9 @@ def _edge_labels(paths: Floats, edges: Ints, weights: Floats, names: list[str], 
 
 
 def _node_trace(centres: Floats, diameters: Floats, shades: list[str], hovers: list[str]) -> dict[str, Any]:
-    marker = {"size": diameters, "color": shades, "opacity": 1, "line": {"width": 0}}
+    # plotly styles thousands of nodes far sooner from one value than from a list of it.
+    size, shade = (each[0] if len(set(each)) == 1 else each for each in (diameters, shades))
+    marker = {"size": size, "color": shade, "opacity": 1, "line": {"width": 0}}
     return {**_points(centres), "mode": "markers", "marker": marker, "hovertext": hovers, "hoverinfo": "text"}
 
 
