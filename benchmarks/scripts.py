@@ -66,7 +66,7 @@ def medoids():
         "kmedoids",
         scenarios.clustering(18_000, random).csv,
         lambda api, dataset: api.run("clusterings/", dataset=dataset, **options)["summary"]["cost"],
-        lambda frame: fasterpam(frame[list("pqrs")].to_numpy(), 8, 4, 0),
+        lambda frame: fasterpam(frame[list("pqrs")].to_numpy(), "euclidean", 8, 4, 0),
         lambda ours, theirs: f"Cost {ours:,.1f} against {theirs:,.1f}. Ours includes silhouettes and figures",
     )
 

@@ -115,7 +115,7 @@ def _read_object(document: dict[str, Any], overrides: Overrides) -> Draft:
 
 def read_records(records: Iterable[Any]) -> Draft:
     """A nested object gives columns such as `user.id`, and a list a run of steps such as `a > b`."""
-    remaining, fields, height = iter(records), _Field(), 0
+    remaining, fields, height = iter(records), _Field([]), 0
     while batch := list(islice(remaining, BATCH)):
         for place, record in enumerate(batch, height + 1) if set(map(type, batch)) != {dict} else ():
             if not isinstance(record, Mapping):
@@ -125,24 +125,27 @@ def read_records(records: Iterable[Any]) -> Draft:
     columns = list(fields.columns("", height))
     if not columns:
         raise InputError("There are no rows: the data is empty.")
-    check_size(height, len(columns))
     names = distinct_names(name for name, _ in columns)
     return Draft(pl.DataFrame({name: cells for name, (_, cells) in zip(names, columns, strict=True)}), typed=True)
 
 
 class _Field:
-    """All that has stood under one key: plain cells, and the fields of any objects."""
+    """All that has stood under one key: plain cells, and the fields of any objects. `known` lists every field."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: list["_Field"]) -> None:
+        self.known = known
         self.cells: pl.Series | None = None
         self.within: dict[Any, _Field] = {}
         self.held_objects = False
 
     def add_objects(self, records: list[Any], start: int) -> None:
         keys = dict.fromkeys(chain.from_iterable(records))
-        check_size(start + len(records), len(self.within.keys() | keys.keys()))
+        new = {key: _Field(self.known) for key in keys if key not in self.within}
+        self.within |= new
+        self.known += new.values()
+        check_size(start + len(records), len(self.known))
         for key in keys:
-            self.within.setdefault(key, _Field()).add([record.get(key) for record in records], start)
+            self.within[key].add([record.get(key) for record in records], start)
 
     def add(self, values: list[Any], start: int) -> None:
         if dict in set(map(type, values)):

@@ -155,3 +155,9 @@ def test_a_fault_in_json_lines_is_placed_as_the_line_was_typed(read):
 def test_a_subtotal_in_one_of_several_files_is_named_by_its_own_row(read):
     table = read({"a.csv": "region,n\nN,1\nS,2\nE,3", "b.csv": "region,n\nN,1\nTotal,2\nE,3\nW,4"})
     assert any(note.startswith("In 'b.csv': Row 2 has 'Total'") for note in table.notes)
+
+
+def test_nested_keys_count_together_towards_the_limit_on_columns(read):
+    wide = {f"group{group}": dict.fromkeys(map(str, range(6000)), 1) for group in range(2)}
+    with pytest.raises(InputError, match="columns"):
+        read(orjson.dumps([wide, {}]), "rows.json")
