@@ -1,11 +1,11 @@
 """Numbers the different values of a long column in one pass, from their hashes."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from models_app.compute.arrays import Ints
+from models_app.compute.arrays import Ints, read_only
 from models_app.compute.jit import bare_kernel, inline_kernel, kernel
 
 
@@ -45,13 +45,6 @@ def look_up(codes: Ints, places: Ints) -> Ints:
     found = np.empty(len(places), np.int32)
     _look_up(read_only(codes, np.int32), read_only(places, np.uint32), found)
     return found
-
-
-def read_only(values: Any, dtype: type) -> Ints:
-    """Arrays from polars are read-only, so kernels that take them take all that way rather than have those copied."""
-    view: Ints = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

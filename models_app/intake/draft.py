@@ -69,11 +69,11 @@ def frame_of(rows: Iterable[Sequence[str]]) -> pl.DataFrame:
         height += len(batch)
         check_size(height, max(map(len, batch)))
         columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
-        frames.append(pl.DataFrame([_trimmed_cells(str(at), cells) for at, cells in enumerate(columns)]))
+        frames.append(pl.DataFrame([trimmed_cells(str(at), cells) for at, cells in enumerate(columns)]))
     return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
 
 
-def _trimmed_cells(name: str, cells: Sequence[str | None]) -> pl.Series:
+def trimmed_cells(name: str, cells: Sequence[str | None]) -> pl.Series:
     if len(cells) <= FEW:
         return pl.Series(name, [(cell and cell.strip(PADDING)) or None for cell in cells], pl.String)
     return pl.Series(name, cells, pl.String).to_frame().select(trimmed(pl.first())).to_series()

@@ -11,7 +11,16 @@ from typing import Any
 import polars as pl
 
 from models_app.compute.errors import InputError, listed, quoted
-from models_app.intake.draft import BATCH, Draft, cell_text, check_size, distinct_names, frame_of, trimmed
+from models_app.intake.draft import (
+    BATCH,
+    Draft,
+    cell_text,
+    check_size,
+    distinct_names,
+    frame_of,
+    trimmed,
+    trimmed_cells,
+)
 from models_app.intake.grid import read_grid
 from models_app.intake.labels import FEW
 from models_app.intake.limits import UNPACKED_BYTES
@@ -175,7 +184,7 @@ def _cells(values: list[Any]) -> pl.Series:
     if len(values) > FEW and set(map(type, values)) <= {str, type(None)}:
         text = "".join(filter(None, values))
         if text.isprintable() and unicodedata.is_normalized("NFC", text):
-            return pl.Series("cell", values, pl.String).to_frame().select(trimmed(pl.first())).to_series()
+            return trimmed_cells("cell", values)
     return pl.Series([_cell(value) or None for value in values], dtype=pl.String)
 
 

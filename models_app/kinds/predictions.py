@@ -10,10 +10,10 @@ from rest_framework.serializers import ValidationError
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.errors import InputError, listed
+from models_app.intake.named_columns import named_column
 from models_app.intake.read import table_from_rows
 from models_app.intake.table import Table
 from models_app.kinds.contract import Inputs
-from models_app.kinds.named_columns import named_column
 from models_app.kinds.options import ColumnsField, DatasetField, Options
 from models_app.report import Sheet
 from models_app.wording import counted, percent

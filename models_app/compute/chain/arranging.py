@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models_app.compute.arrays import Floats, Ints
+from models_app.compute.arrays import Floats, Ints, read_only
 from models_app.compute.jit import kernel
-from models_app.compute.numbering import read_only
 from models_app.compute.parallel import parallel_map, spans
 
 _LONGEST_SORTED = 64

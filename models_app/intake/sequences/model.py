@@ -8,6 +8,7 @@ import polars as pl
 
 from models_app.compute.arrays import Floats, Ints
 from models_app.compute.errors import InputError
+from models_app.intake.named_columns import named_column
 from models_app.intake.sequences.grid import Grid
 from models_app.intake.sequences.roles import Roles
 
@@ -36,7 +37,7 @@ class Coded:
     names: tuple[str, ...]
 
     def series(self, name: str) -> pl.Series:
-        return pl.Series(name, (*self.names, None), pl.String).gather(self.codes)
+        return named_column(name, (*self.names, None), self.codes)
 
 
 @dataclass(frozen=True)

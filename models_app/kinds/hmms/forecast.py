@@ -18,6 +18,7 @@ from models_app.figures.bars import bars
 from models_app.figures.base import PALETTE
 from models_app.figures.curve import Line, curves
 from models_app.figures.timeline import MOST_TRACKS, fan
+from models_app.intake.named_columns import named_column
 from models_app.kinds.contract import Cost, Inputs
 from models_app.kinds.hmms import charts
 from models_app.kinds.hmms.charts import rounded
@@ -27,7 +28,6 @@ from models_app.kinds.hmms.model import HiddenModel, Model, WindowModel
 from models_app.kinds.hmms.observing import subject_of
 from models_app.kinds.hmms.replay import impossible_note, trellis_of
 from models_app.kinds.hmms.windows import backing_off, prediction
-from models_app.kinds.named_columns import named_column
 from models_app.kinds.probabilities import distribution_over
 from models_app.kinds.sequence_options import Size, gives_sequences, sequence_size
 from models_app.report import Chart, Public, Report, Sheet

@@ -10,8 +10,8 @@ from models_app.compute.errors import InputError, listed
 from models_app.compute.tagging.spans import Scheme, span_scheme
 from models_app.compute.tagging.tagging import Tagged, tag
 from models_app.figures.base import PALETTE
+from models_app.intake.named_columns import named_column
 from models_app.kinds.contract import Cost, Inputs
-from models_app.kinds.named_columns import named_column
 from models_app.kinds.sequence_options import sequence_size
 from models_app.kinds.taggers.describing import describe_marks
 from models_app.kinds.taggers.fitting import MOST_LABELS, mark
